@@ -1,0 +1,21 @@
+"""The errors and warnings that a user can cause."""
+
+
+class GraphmineError(Exception):
+    """Base of every error that a user can cause. Its message is one line."""
+
+
+class GraphError(GraphmineError):
+    """A graph cannot be read, or is not a computation graph."""
+
+
+class OptionError(GraphmineError, ValueError):
+    """An option has a value that it cannot have."""
+
+
+class InvalidResultError(GraphmineError):
+    """A result breaks a rule of validity, or belongs to another graph."""
+
+
+class GraphmineWarning(UserWarning):
+    """Something was repaired, skipped or looks suspect, and the work went on."""

@@ -1,0 +1,69 @@
+"""Reading and writing whole files, with errors that name the file."""
+
+import contextlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from graphmine.errors import GraphmineError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def naming(path: PathLike, action: str) -> Iterator[None]:
+    """Turn an `OSError` into a one-line error about `path`."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise GraphmineError(f"{path}: cannot {action}: {cause[:1].lower()}{cause[1:]}") from None
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """Return the content of a file."""
+    with naming(path, "read"):
+        return Path(path).read_bytes()
+
+
+def check_writable(path: PathLike) -> None:
+    """Raise now if `write_atomically` would fail for want of a folder or of permission."""
+    with naming(path, "write"):
+        if Path(path).is_dir():
+            raise OSError("it is a folder")
+        if not _is_stream(Path(path)):
+            probe = _sibling(Path(path).resolve())
+            probe.touch()
+            probe.unlink()
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """Write a file so that it holds either its old content or all of the new. Text is UTF-8."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    with naming(path, "write"):
+        if _is_stream(Path(path)):
+            Path(path).write_bytes(data)
+            return
+        target = Path(path).resolve()  # write through a link instead of replacing it
+        temporary = _sibling(target)
+        try:
+            with temporary.open("wb") as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.is_file():
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """Devices and pipes must be written to, never replaced."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def _sibling(path: Path) -> Path:
+    return path.parent / f".graphmine-{uuid.uuid4().hex}.tmp"

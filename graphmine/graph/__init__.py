@@ -1,0 +1,1 @@
+"""The computation graph: its arrays, its conversions, and when two operators are equal."""
