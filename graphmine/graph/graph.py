@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from graphmine.errors import OptionError
 from graphmine.graph import convert
 from graphmine.graph.labels import label_nodes
+from graphmine.graph.selection import PHASES, Selection, as_globs
 from graphmine.graph.store import Store
 
 if TYPE_CHECKING:
@@ -31,12 +34,15 @@ class Graph:
         self.name = name
         self._store = store
         self._label_cache: dict[str, np.ndarray] = {}
+        self._selection = Selection()  # what was applied to `_whole` to give this graph
+        self._cut_from: Graph | None = None
 
     def __len__(self) -> int:
         return len(self._store.operators)
 
     def __repr__(self) -> str:
-        return f"<Graph {self.name!r}: {len(self):,} operators>"
+        part = f" ({self._selection.describe()})" if self._selection else ""
+        return f"<Graph {self.name!r}{part}: {len(self):,} operators>"
 
     @property
     def sha256(self) -> str:
@@ -65,6 +71,77 @@ class Graph:
         """
         store = convert.from_networkx(graph, op)
         return cls(store, str(graph.name or "graph"))
+
+    def dataflow(self) -> Graph:
+        """Return the graph without MindSpore's bookkeeping, with every data dependency kept.
+
+        `Load` and `Depend` pass their value through, `TupleGetItem` becomes an edge from that
+        output, and `UpdateState`, `ControlDepend` and the tuples that only feed them go.
+        """
+        return self._narrow(Selection(dataflow=True))
+
+    def phase(self, phase: str) -> Graph:
+        """Return one phase of a training step: `"forward"`, `"backward"` or `"optimizer"`.
+
+        Raises
+        ------
+        GraphmineError
+            If the graph has no such phase, or another phase is selected already.
+        """
+        if phase is None:
+            raise OptionError(f"phase must be one of {', '.join(PHASES)}, not None")
+        return self._narrow(Selection(phase=phase))
+
+    def select(
+        self, *, include: str | Iterable[str] = (), exclude: str | Iterable[str] = ()
+    ) -> Graph:
+        """Return the operators whose scope matches an `include` glob and no `exclude` glob.
+
+        A glob that matches a scope matches all below it, and `*` also matches `/`. Without
+        `include`, every scope is included.
+
+        Raises
+        ------
+        GraphmineError
+            If no operator is left, or a different `include` was applied already.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> dag = nx.DiGraph([("conv", "loss")])
+        >>> dag.add_node("conv", op="Conv2D", scope="net/body/conv")
+        >>> dag.add_node("loss", op="Softmax", scope="net/head")
+        >>> Graph.from_networkx(dag).select(include="*/body")
+        <Graph 'graph' (include '*/body'): 1 operators>
+        """
+        return self._narrow(
+            Selection(include=as_globs(include, "include"), exclude=as_globs(exclude, "exclude"))
+        )
+
+    @property
+    def _whole(self) -> Graph:
+        """The graph before any selection."""
+        return self if self._cut_from is None else self._cut_from
+
+    def _narrow(self, selection: Selection) -> Graph:
+        """Apply `selection` on top of what was applied already."""
+        try:
+            combined = self._selection.then(selection)
+        except OptionError as error:
+            raise OptionError(f"{self.name}: {error}") from None
+        return self._select(combined)
+
+    def _select(self, selection: Selection) -> Graph:
+        """Apply `selection` to the whole graph, in place of what was applied already."""
+        if selection == self._selection:
+            return self
+        if not selection:
+            return self._whole
+        from graphmine.graph.filters.apply import apply
+
+        part = Graph(apply(self._whole._store, selection, self.name), self.name)
+        part._selection, part._cut_from = selection, self._whole
+        return part
 
     def _labels(self, mode: str) -> np.ndarray:
         """Return `label_nodes` of this graph, computed once."""

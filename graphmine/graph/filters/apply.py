@@ -1,0 +1,51 @@
+"""Applying a `Selection` to a store."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphmine.errors import OptionError
+from graphmine.graph.filters.collapse import warn_if_collapsed
+from graphmine.graph.filters.cut import cut
+from graphmine.graph.filters.dataflow import trace_dataflow
+from graphmine.graph.filters.globs import match_scopes
+from graphmine.graph.filters.phases import find_phases
+from graphmine.graph.selection import PHASES, Selection
+from graphmine.graph.store import OPERATOR, Store
+
+
+def apply(store: Store, selection: Selection, name: str) -> Store:
+    """Return the selected part of the graph called `name`.
+
+    Every filter judges the whole graph, so their order does not matter.
+
+    Raises
+    ------
+    OptionError
+        If the graph lacks the phase, or no operator is left.
+    """
+    flow = trace_dataflow(store)
+    keep = store.kind == OPERATOR
+    if selection.dataflow:
+        keep &= ~flow.removed
+    if selection.phase:
+        phases = find_phases(store, flow)
+        _require_phase(phases, selection.phase, name)
+        keep &= phases == PHASES.index(selection.phase)
+    candidates = keep
+    if selection.include or selection.exclude:
+        keep = keep & match_scopes(store, selection, name)
+    if not keep.any():
+        raise OptionError(f"{name}: the selection ({selection.describe()}) leaves no operator")
+    if selection.include or selection.exclude:
+        warn_if_collapsed(store, flow, candidates, name)
+    if selection.dataflow:
+        return cut(replace(store, outputs=flow.outputs), flow.edges, keep)
+    return cut(store, store.edges, keep)
+
+
+def _require_phase(phases: np.ndarray, phase: str, name: str) -> None:
+    present = [each for code, each in enumerate(PHASES) if (phases == code).any()]
+    if phase not in present:
+        others = f", only {' and '.join(present)}" if present else ""
+        raise OptionError(f"{name}: the graph has no {phase} phase{others}")

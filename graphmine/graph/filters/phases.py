@@ -1,0 +1,160 @@
+"""Telling the forward pass, the backward pass and the optimizer apart.
+
+Scopes only say which operators are gradients. All the rest follows from the dataflow.
+"""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from graphmine.graph.equality import TUPLE_GETTERS
+from graphmine.graph.filters.dataflow import BOOKKEEPING, TUPLE_MAKERS, Dataflow, has_type
+from graphmine.graph.filters.walk import adjacency, reach
+from graphmine.graph.store import OPERATOR, Column, Store
+
+FORWARD, BACKWARD, OPTIMIZER = range(3)  # places in `PHASES`
+NO_PHASE = -1
+
+_GRADIENT_SCOPE = re.compile(r"^[Gg]radients(/|$)")
+_GRADIENT_TYPE = re.compile(r"^(?!.*Apply).*(Grad|Backward|BackpropFilter)(Ext|V\d)?$")
+_OPTIMIZER_SCOPE = re.compile(r"(^|/)_?opt(im\w*)?(-|/|$)")
+_UPDATE_TYPE = re.compile(r"Apply|Assign|Adam|Adagrad|Momentum|Lamb|SGD|Optimizer|^Inplace")
+_SUMS = frozenset({"Add", "TensorAdd", "AddExt", "Sum"})
+
+
+def find_phases(store: Store, flow: Dataflow) -> np.ndarray:
+    """Return each operator's phase, and `NO_PHASE` for parameters and constants."""
+    phases = np.where(store.kind == OPERATOR, FORWARD, NO_PHASE)
+    bookkeeping = has_type(store, BOOKKEEPING)
+    working = (store.kind == OPERATOR) & ~bookkeeping
+    gradient = working & _matches(store.scope, _GRADIENT_SCOPE)
+    if not gradient.any():
+        gradient = working & _matches(store.op, _GRADIENT_TYPE)
+    if not gradient.any():
+        return phases
+
+    bodies: dict[str | None, list[int]] = defaultdict(list)
+    function, callee = store.function.tolist(), store.callee.tolist()
+    order = store.topological_order
+    for node in order[store.kind[order] == OPERATOR].tolist():
+        bodies[function[node]].append(node)
+    calls = [node for node in store.operators.tolist() if callee[node] in bodies and callee[node]]
+    for node in calls:  # to its caller, a body made mostly of gradients is one gradient
+        body = bodies[callee[node]]
+        gradient[node] |= 2 * gradient[body].sum() > working[body].sum()
+
+    step = _TrainingStep(store, flow, bookkeeping)
+    plain = set()
+    for name, body in bodies.items():
+        if gradient[body].any():
+            phases[body] = step.split(body, gradient, is_main=name is None)
+        elif name is not None:
+            plain.add(name)
+    _inherit(phases, {name: bodies[name] for name in plain}, [(n, callee[n]) for n in calls])
+    return phases
+
+
+def _inherit(
+    phases: np.ndarray, bodies: dict[str, list[int]], calls: list[tuple[int, str | None]]
+) -> None:
+    """Give each body without gradients the earliest phase from which it is called."""
+    calls = [(node, name) for node, name in calls if name in bodies]
+    for name in {name for _, name in calls}:
+        phases[bodies[str(name)]] = OPTIMIZER + 1
+    changed = True
+    while changed:
+        changed = False
+        for node, name in calls:
+            body = bodies[str(name)]
+            if phases[node] < phases[body[0]]:
+                phases[body], changed = phases[node], True
+    phases[phases > OPTIMIZER] = FORWARD  # bodies that only call each other
+
+
+def _matches(column: Column[str], pattern: re.Pattern[str]) -> np.ndarray:
+    return np.array([bool(pattern.search(value)) for value in column.values], bool)[column.codes]
+
+
+class _TrainingStep:
+    """Splits a function that holds gradients into phases."""
+
+    def __init__(self, store: Store, flow: Dataflow, bookkeeping: np.ndarray) -> None:
+        size, operator = len(store), store.kind == OPERATOR
+        source, target = store.precedence()
+        source, target = source[operator[source]], target[operator[source]]
+        self._before, self._after = adjacency(size, target, source), adjacency(size, source, target)
+        source, target = flow.edges.source, flow.edges.target
+        passes_on = flow.removed & ~has_type(store, TUPLE_MAKERS)
+        value = operator[source] & ~passes_on[source] & ~passes_on[target]
+        source, target = source[value], target[value]
+        self._operands = adjacency(size, target, source)
+        self._readers = adjacency(size, source, target)
+        self._origin = flow.origin.tolist()
+        self._op = store.op.tolist()
+        self._bookkeeping = bookkeeping.tolist()
+        self._in_optimizer = _matches(store.scope, _OPTIMIZER_SCOPE)
+        self._updates = _matches(store.op, _UPDATE_TYPE)
+        self._gradient_type = _matches(store.op, _GRADIENT_TYPE)
+
+    def split(self, body: list[int], gradient: np.ndarray, is_main: bool) -> list[int]:
+        """Return the phases of the operators in `body`, which are in topological order."""
+        results = self._results(body)
+        gradients = self._true_gradients([node for node in body if gradient[node]], results)
+        derived = reach(self._readers, gradients)
+        later = reach(self._after, gradients)
+        needed = reach(self._operands, gradients)
+
+        results = [node for node in results if node not in derived]
+        related = reach(self._readers, needed - derived)
+        losses = [node for node in results if node in related or not self._in_optimizer[node]]
+        forward = reach(self._before, losses) - derived
+        if is_main and related.isdisjoint(losses):  # no loss is returned: take what gradients read
+            forward |= needed - later
+        backward = needed - forward
+        for node in body:  # a weight used twice has its gradients summed, under any scope
+            if self._adds_up(node) and all(n in backward for n in self._operands[node]):
+                backward.add(node)
+
+        rest = [n for n in body if not (n in forward or n in backward or self._bookkeeping[n])]
+        updating = [node for node in rest if node in later or self._in_optimizer[node]]
+        last = OPTIMIZER if (self._updates | self._in_optimizer)[updating].any() else BACKWARD
+        # What only looks at the forward pass, such as a metric or a moving average, is part of it.
+        watching = reach(self._readers, forward) - reach(self._operands, updating)
+        phase = {node: FORWARD if node in watching else last for node in rest}
+        phase |= dict.fromkeys(backward, BACKWARD) | dict.fromkeys(forward, FORWARD)
+        self._place_bookkeeping([node for node in body if self._bookkeeping[node]], phase)
+        return [phase[node] for node in body]
+
+    def _results(self, body: list[int]) -> list[int]:
+        """Return the operators whose values the function returns, apart from updates."""
+        results = [self._origin[node] for node in body if not self._after[node]]
+        seen = set(results)
+        for node in results:
+            if self._op[node] in TUPLE_MAKERS:
+                results += [item for item in self._operands[node] if item not in seen]
+                seen.update(self._operands[node])
+        computed = {n for n in body if not self._bookkeeping[n] and not self._updates[n]}
+        return [node for node in results if node in computed]
+
+    def _true_gradients(self, gradients: list[int], results: list[int]) -> list[int]:
+        """Drop the few operators that have a gradient's scope although the loss depends on them."""
+        marked = set(gradients)
+        losses = [n for n in results if n not in marked and not self._in_optimizer[n]]
+        suspects = reach(self._operands, losses) & marked
+        if 2 * len(suspects) >= len(marked) or self._gradient_type[list(suspects)].any():
+            return gradients  # the results are made from gradients, as a norm or an overflow is
+        return [node for node in gradients if node not in suspects]
+
+    def _adds_up(self, node: int) -> bool:
+        op, terms = self._op[node], len(self._operands[node])
+        return terms > 1 if op in _SUMS else terms > 0 and (op == "AddN" or op in TUPLE_MAKERS)
+
+    def _place_bookkeeping(self, nodes: list[int], phase: dict[int, int]) -> None:
+        """Bookkeeping joins its earliest reader, or else its latest input."""
+        for node in nodes:
+            phase[node] = max((phase.get(n, FORWARD) for n in self._before[node]), default=FORWARD)
+        for node in reversed(nodes):
+            unpacks_gradient = self._op[node] in TUPLE_GETTERS and phase[node] == BACKWARD
+            if self._after[node] and not unpacks_gradient:
+                phase[node] = min(phase.get(n, OPTIMIZER) for n in self._after[node])
