@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from graphmine.graph.values import Attrs, Outputs, TensorType
+from graphmine.readers.schema import single, text
 
 _DTYPES = {
     **dict(enumerate(["bool", "int8", "int16", "int32", "int64"], 1)),
@@ -41,7 +40,7 @@ def _tensor_type(message: Any, bare_shape: tuple[()] | None) -> TensorType:
 def decode_constant(message: Any) -> tuple[Attrs, Outputs]:
     """Return the attributes and outputs of a constant node that holds a `Value`."""
     if message.HasField("tensor"):
-        return {}, (TensorType(dtype_name(message.tensor.dtype), tuple(message.tensor.shape)),)
+        return {}, (_describe_tensor(message.tensor),)
     attrs = {} if message.dtype == _REF_KEY else {"value": decode_value(message)}
     return attrs, (TensorType(dtype_name(message.dtype), None),)
 
@@ -52,12 +51,18 @@ def decode_value(message: Any) -> Any:
         return None
     for field, content in message.ListFields():
         if field.name == "entries":
-            return {str(entry.key): decode_value(entry.value) for entry in content}
+            return {text(entry.key): decode_value(entry.value) for entry in content}
         if field.name in _SCALARS:
             return _SCALARS[field.name](content)
         if field.name != "dtype":
             return tuple(map(_SCALARS[field.name.removesuffix("s")], content))
     return ()
+
+
+def _describe_tensor(tensor: Any) -> TensorType:
+    if tensor.HasField("dtype") or not tensor.debugger_dtype:
+        return TensorType(dtype_name(tensor.dtype), tuple(tensor.shape))
+    return TensorType(dtype_name(tensor.debugger_dtype), tuple(tensor.debugger_shape))
 
 
 def _type_name(message: Any) -> str | None:
@@ -68,10 +73,10 @@ _SCALARS: dict[str, Any] = {
     "boolean": bool,
     "signed": int,
     "unsigned": int,
-    "single": lambda number: float(str(np.float32(number))),  # 0.1, not 0.10000000149
+    "single": single,
     "real": float,
-    "text": lambda data: data.decode(errors="backslashreplace"),
-    "tensor": lambda tensor: {"dtype": dtype_name(tensor.dtype), "shape": tuple(tensor.shape)},
+    "text": text,
+    "tensor": lambda tensor: _describe_tensor(tensor)._asdict(),
     "type": _type_name,
     "item": decode_value,
 }

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import os
+import sys
+import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
-from graphmine.errors import GraphError
-from graphmine.files import PathLike, read_bytes
+from graphmine.errors import GraphError, GraphmineWarning
+from graphmine.files import PathLike, naming
 from graphmine.graph.graph import Graph
-from graphmine.readers import anf_ir
+from graphmine.graph.store import Store
+from graphmine.readers import anf_ir, discover, events, foreign, limits
+from graphmine.readers.sniff import HEAD, Format, has_windows_newlines, sniff
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -17,21 +23,42 @@ if TYPE_CHECKING:
 GraphLike: TypeAlias = "Graph | PathLike | nx.DiGraph"
 
 
-def load(path: PathLike) -> Graph:
-    """Read the graph in a file.
+def load(path: PathLike, *, op: str = "op") -> Graph:
+    """Read the graph in a file, whose format is told from its content.
+
+    Parameters
+    ----------
+    path
+        A MindSpore graph (anf_ir, MindIR, a summary event file or the folder holding one), an
+        ONNX model or a GraphML file.
+    op
+        In GraphML, the node attribute that holds the operator's type.
 
     Raises
     ------
     GraphmineError
         If the file is missing, empty, truncated or not a graph.
+
+    Warns
+    -----
+    GraphmineWarning
+        If something was repaired or skipped, or the file lacks its function bodies.
     """
-    data = read_bytes(path)
+    if not isinstance(path, str | os.PathLike):
+        raise GraphError(f"expected the path of a graph, not {type(path).__name__}")
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise GraphError(f"{path!r} is not a path")
+    notes: list[str] = []
     try:
-        if not data:
-            raise GraphError("the file is empty")
-        return Graph(anf_ir.read(data), Path(path).name)
+        with naming(path, "read"):
+            file = _event_file(Path(path), notes.append) if Path(path).is_dir() else Path(path)
+            with file.open("rb") as stream:
+                store = _read(stream, file.suffix, op, notes.append)
     except GraphError as error:
-        raise GraphError(f"{path}: {error}") from None
+        raise GraphError(" ".join(f"{path}: {error}".splitlines())) from None
+    for note in notes:
+        warnings.warn(f"{path}: {note}", GraphmineWarning, stacklevel=2)
+    return Graph(store, file.name)
 
 
 def as_graph(graph: GraphLike) -> Graph:
@@ -40,4 +67,60 @@ def as_graph(graph: GraphLike) -> Graph:
         return graph
     if isinstance(graph, str | os.PathLike):
         return load(graph)
-    return Graph.from_networkx(graph)
+    networkx = sys.modules.get("networkx")
+    if networkx and isinstance(graph, networkx.Graph):
+        return Graph.from_networkx(graph)
+    is_cell = hasattr(graph, "get_func_graph_proto")
+    hint = "; use graphmine.from_mindspore(cell, *inputs)" if is_cell else ""
+    raise GraphError(
+        f"expected a Graph, a path or a networkx DiGraph, not {type(graph).__name__}{hint}"
+    )
+
+
+def _event_file(folder: Path, warn: Callable[[str], None]) -> Path:
+    files = discover.event_files(folder)
+    if not files:
+        raise GraphError("no event file in this folder holds a graph; name a graph's file instead")
+    if len(files) > 1:
+        warn(f"{len(files)} event files hold a graph; took the last, {files[-1].name}")
+    return files[-1]
+
+
+def _read(stream: BinaryIO, suffix: str, op: str, warn: Callable[[str], None]) -> Store:
+    head = stream.read(HEAD)
+    if not head:
+        raise GraphError("the file is empty")
+    suspect = has_windows_newlines(head)
+    found = sniff(head.replace(b"\r\n", b"\n") if suspect else head)
+    if found is None:
+        raise GraphError(foreign.describe(head, suffix))
+    if found is Format.EVENTS and not suspect and stream.seekable():
+        return events.read(stream, warn)
+    data = _content(stream, head)
+    if suspect and found is not Format.GRAPHML and has_windows_newlines(data):
+        data = data.replace(b"\r\n", b"\n")
+        warn("repaired the file, whose LF bytes had become CRLF; copy it as binary next time")
+    return _parse(data, found, op, warn)
+
+
+def _content(stream: BinaryIO, head: bytes) -> bytes:
+    """Return all of a file or pipe, of which `head` has been read."""
+    if stream.seekable():
+        size = stream.seek(0, io.SEEK_END)
+        limits.check_bytes(size)
+        stream.seek(0)
+        return stream.read(size)
+    buffer = io.BytesIO()
+    while head:
+        limits.check_bytes(buffer.tell() + len(head))
+        buffer.write(head)
+        head = stream.read(HEAD)
+    return buffer.getvalue()
+
+
+def _parse(data: bytes, found: Format, op: str, warn: Callable[[str], None]) -> Store:
+    if found is Format.EVENTS:
+        return events.read(io.BytesIO(data), warn)
+    if found not in (Format.ANF_MODEL, Format.ANF_GRAPH):
+        raise GraphError(f"graphmine cannot read {found.name} files")
+    return anf_ir.read(data, warn, bare=found is Format.ANF_GRAPH)

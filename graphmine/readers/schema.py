@@ -1,23 +1,81 @@
-"""Message classes for the schemas in `proto/`."""
+"""Message classes for the schemas in `proto/`, and the errors of parsing with them."""
 
+import contextlib
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.internal import api_implementation
+from google.protobuf.message import DecodeError, Message
+
+from graphmine.errors import GraphError
+from graphmine.readers.limits import MAX_VALUE_DEPTH
 
 
 @cache
 def message(schema: str, name: str) -> Any:
     """Return the class of the message `name` in `proto/<schema>.proto`."""
-    descriptor = _pool(schema).FindMessageTypeByName(f"graphmine.{schema}.{name}")
-    return message_factory.GetMessageClass(descriptor)
+    return _classes(schema)[name]
+
+
+@contextlib.contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """Turn protobuf's complaints about the bytes of `what` into a `GraphError`."""
+    try:
+        yield
+    except (DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if isinstance(error, RecursionError) or "depth" in str(error).lower():
+            problem = f"nested more deeply than the limit of {MAX_VALUE_DEPTH} messages"
+        else:
+            problem = "truncated or damaged"
+        raise GraphError(f"the {what} is {problem}") from None
+
+
+def text(value: str | bytes) -> str:
+    """Return a string field as text: protobuf hands out bytes where it is not valid UTF-8."""
+    return value if isinstance(value, str) else value.decode(errors="backslashreplace")
+
+
+def texts(values: Iterable[str | bytes]) -> list[str]:
+    """Return `text` of each value."""
+    return [value if isinstance(value, str) else text(value) for value in values]
+
+
+def single(number: float) -> float:
+    """Return a 32-bit float as it was typed: 0.1, not 0.10000000149."""
+    return float(str(np.float32(number)))
 
 
 @cache
-def _pool(schema: str) -> descriptor_pool.DescriptorPool:
-    pool = descriptor_pool.DescriptorPool()
+def _classes(schema: str) -> dict[str, Any]:
     bindings = (files("graphmine.readers") / "schemas" / f"{schema}.binpb").read_bytes()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(bindings).file:
-        pool.Add(file)
-    return pool
+    (file,) = descriptor_pb2.FileDescriptorSet.FromString(bindings).file
+    if api_implementation.Type() == "python":
+        with contextlib.suppress(ImportError, AttributeError, TypeError):
+            return _compiled_classes(file)
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    messages = pool.FindFileByName(file.name).message_types_by_name
+    return {name: message_factory.GetMessageClass(each) for name, each in messages.items()}
+
+
+def _compiled_classes(file: Any) -> dict[str, Any]:
+    """Build the classes on protobuf's compiled parser, though the process chose the Python one.
+
+    Importing MindSpore makes that choice. These classes have a pool of their own and are never
+    handed out, so that MindSpore's messages stay as it wants them.
+    """
+    from google._upb import _message as compiled
+
+    def build(descriptor: Any) -> Any:
+        namespace = {"DESCRIPTOR": descriptor, "__module__": __name__}
+        made = compiled.MessageMeta(descriptor.name, (Message,), namespace)
+        for nested in descriptor.nested_types:  # the pool does not keep a class alive
+            setattr(made, nested.name, build(nested))
+        return made
+
+    described = compiled.DescriptorPool().AddSerializedFile(file.SerializeToString())
+    return {name: build(each) for name, each in described.message_types_by_name.items()}

@@ -1,0 +1,21 @@
+"""The largest inputs that the readers accept. Each limit lies far above real use."""
+
+from graphmine.errors import GraphError
+
+MAX_BYTES = 2**31 - 1  # of one file or event record; protobuf can parse no more
+MAX_NODES = 10_000_000
+MAX_CAPTURES = 10_000_000  # values that function bodies read from outside, over all bodies
+MAX_BODY_DEPTH = 30
+MAX_VALUE_DEPTH = 100  # protobuf's own limit on nested messages
+
+
+def check_bytes(count: int) -> None:
+    """Refuse a graph of more than `MAX_BYTES`."""
+    if count > MAX_BYTES:
+        raise GraphError("larger than the limit of 2 GiB; save the weights apart from the graph")
+
+
+def check_nodes(count: int) -> None:
+    """Refuse a graph of more than `MAX_NODES`."""
+    if count > MAX_NODES:
+        raise GraphError(f"the graph has more nodes than the limit of {MAX_NODES:,}")

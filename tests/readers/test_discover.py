@@ -1,0 +1,54 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from graphmine import GraphmineError
+from graphmine.readers.discover import find_graphs
+
+LENET = Path(__file__).parents[2] / "graphs" / "lenet.pb"
+EVENTS = Path(__file__).parents[1] / "fixtures" / "lenet.summary_MS"
+
+
+def test_graphs_are_told_by_content_or_suffix_at_any_depth(tmp_path):
+    (tmp_path / "b" / "深").mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    for name in ("b/深/net.bin", "c.PB", ".git/old.pb"):
+        shutil.copy(LENET, tmp_path / name)
+    shutil.copy(EVENTS, tmp_path / "events")
+    (tmp_path / "crlf").write_bytes(LENET.read_bytes().replace(b"\n", b"\r\n"))
+    (tmp_path / "a.MindIR").write_bytes(b"broken")
+    (tmp_path / "._c.PB").write_bytes(b"\0\5\26\7")
+    (tmp_path / "train.log").write_text("loss: 0.5\n")
+    (tmp_path / "looks_like_fields.txt").write_text(":0\n" + "x" * 47)
+    (tmp_path / "no_graph_lineage").write_bytes(EVENTS.read_bytes()[:44])
+    files, skipped = find_graphs([tmp_path])
+    names = [file.relative_to(tmp_path).as_posix() for file in files]
+    assert names == ["a.MindIR", "b/深/net.bin", "c.PB", "crlf", "events"]
+    assert skipped == 4
+
+
+def test_a_file_given_directly_is_kept_and_none_comes_twice(tmp_path):
+    notes, graph = tmp_path / "notes.txt", tmp_path / "a.pb"
+    notes.write_text("hello")
+    shutil.copy(LENET, graph)
+    assert find_graphs([notes, tmp_path, str(graph), tmp_path]) == ([notes, graph], 0)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
+def test_looping_links_and_pipes_do_not_hang(tmp_path):
+    shutil.copy(LENET, tmp_path / "a.pb")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    (tmp_path / "same.pb").symlink_to(tmp_path / "a.pb")
+    (tmp_path / "self").symlink_to(tmp_path / "self")
+    os.mkfifo(tmp_path / "pipe.pb")
+    assert find_graphs([tmp_path]) == ([tmp_path / "a.pb"], 2)
+
+
+def test_a_missing_path_and_a_folder_without_graphs_are_errors(tmp_path):
+    with pytest.raises(GraphmineError, match="nowhere: cannot read: no such file"):
+        find_graphs([LENET, tmp_path / "nowhere"])
+    (tmp_path / "train.log").write_text("loss: 0.5\n")
+    with pytest.raises(GraphmineError, match=r"found no graph among 1 file$"):
+        find_graphs([tmp_path])
