@@ -8,7 +8,12 @@ from graphmine.version import __version__
 # Each name is imported on first use, so that `import graphmine` and `graphmine --help` are instant.
 _HOMES = {
     "Graph": "graph.graph",
+    "Pattern": "result.pattern",
+    "Result": "result.result",
     "load": "readers.load",
+    "load_result": "result.reading",
+    "mine": "mining",
+    "verify": "verification",
 }
 
 __all__ = ["GraphmineError", "GraphmineWarning", "InvalidResultError", "__version__", *_HOMES]

@@ -2,8 +2,6 @@
 
 from graphmine.graph.values import Attrs
 
-MODES = ("structure", "detailed")
-
 # Operators whose input on port 1 is the index of the output that they pick from a tuple.
 TUPLE_GETTERS = frozenset({"TupleGetItem", "tuple_getitem"})
 

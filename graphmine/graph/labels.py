@@ -13,7 +13,8 @@ from graphmine.graph.values import canonical, plain
 def label_nodes(store: Store, mode: str) -> np.ndarray:
     """Return a label for each node. Those of parameters and constants mean nothing."""
     attrs = store.attrs
-    values = attrs.recode(canonical(each.get("value")) for each in attrs.values).codes
+    texts = [canonical(each.get("value")) for each in attrs.values]
+    values = np.unique(np.array(texts, object), return_inverse=True)[1][attrs.codes]
     valued = np.array(["value" in each for each in attrs.values], bool)[attrs.codes]
     # For each edge, the value of the constant that it comes from; 0 where there is none.
     constant = np.where(valued & (store.kind == CONSTANT), values + 1, 0)[store.edges.source]
@@ -47,7 +48,7 @@ def describe(store: Store, node: int, mode: str) -> dict[str, Any]:
         if store.kind[source] == CONSTANT and "value" in store.attrs[source]:
             value = plain(store.attrs[source]["value"])
             if op in TUPLE_GETTERS and port in (1, NO_PORT):
-                label["index"] = value
+                label["index"] = max(value, label.get("index", value), key=canonical)
             if port not in SEED_PORTS.get(op, ()):
                 operand["value"] = value
         operands.append(operand)

@@ -1,0 +1,6 @@
+"""`python -m graphmine`."""
+
+from graphmine.cli.main import run
+
+if __name__ == "__main__":
+    run()

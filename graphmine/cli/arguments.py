@@ -1,0 +1,166 @@
+"""The flags that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from graphmine.errors import OptionError
+from graphmine.files import check_writable
+from graphmine.graph.selection import PHASES, Selection
+from graphmine.options import EFFORTS, MODES, Options
+
+if TYPE_CHECKING:
+    from graphmine.graph.graph import Graph
+
+T = TypeVar("T")
+_SWITCHES = {"on": True, "true": True, "off": False, "false": False}
+
+
+def _word(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+def integer(text: str) -> int:
+    if not re.fullmatch(r"[+-]?[0-9]{1,18}", _word(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(_word(text))
+
+
+def limit(text: str) -> int | None:
+    """A whole number, or `none`."""
+    return None if _word(text) == "none" else integer(text)
+
+
+def rows(text: str) -> int | None:
+    """A positive number, or `all`."""
+    if _word(text) == "all":
+        return None
+    if integer(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number or 'all'")
+    return integer(text)
+
+
+def switch(text: str) -> bool:
+    if _word(text) not in _SWITCHES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not on or off")
+    return _SWITCHES[_word(text)]
+
+
+def choice(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if _word(text) not in choices:
+            raise argparse.ArgumentTypeError(f"{text!r} is not {' or '.join(choices)}")
+        return _word(text)
+
+    return parse
+
+
+def list_of(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
+    """Values apart by commas or spaces, full-width ones too.
+
+    >>> list_of(limit)("24， 36 none")
+    [24, 36, None]
+    """
+
+    def parse_all(text: str) -> list[T]:
+        items = re.findall(r"[^,、\s]+", _word(text))
+        if not items:
+            raise argparse.ArgumentTypeError("the list is empty")
+        return [parse(item) for item in items]
+
+    return parse_all
+
+
+def add_graph(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="GRAPH", help="a graph file; its content tells the format")
+
+
+def add_isomorphism(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--isomorphism",
+        type=choice(*MODES),
+        default=Options.isomorphism,
+        metavar="MODE",
+        help="structure: types and wiring (default); detailed: also attributes, shapes, constants",
+    )
+
+
+def add_scope_boundary(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scope-boundary",
+        type=switch,
+        default=Options.scope_boundary,
+        metavar="on|off",
+        help="keep each instance within one scope (default: off)",
+    )
+
+
+def add_scope_depth(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scope-depth",
+        type=integer,
+        metavar="K",
+        help="with the boundary on, compare only the first K segments of each scope",
+    )
+
+
+def add_effort(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--effort",
+        type=choice(*EFFORTS),
+        default=Options.effort,
+        metavar="default|high",
+        help="high searches up to 20 times as long, and is never worse",
+    )
+
+
+def add_top(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--top", type=rows, default=20, metavar="N|all", help=f"{what} to list (default: 20)"
+    )
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("selection")
+    group.add_argument(
+        "--dataflow",
+        action="store_true",
+        help="remove bookkeeping such as Load, UpdateState and TupleGetItem",
+    )
+    group.add_argument(
+        "--phase", type=choice(*PHASES), metavar="PHASE", help=f"keep one of {', '.join(PHASES)}"
+    )
+    for flag, verb in (("--include", "keep only"), ("--exclude", "drop")):
+        group.add_argument(
+            flag,
+            action="append",
+            default=[],
+            metavar="GLOB",
+            help=f"{verb} operators whose scope matches (may be repeated)",
+        )
+
+
+def selection_of(args: argparse.Namespace) -> Selection:
+    return Selection(args.dataflow, args.phase, args.include, args.exclude)
+
+
+def load_selected(path: str, args: argparse.Namespace) -> Graph:
+    """Load a graph and apply the flags of `add_selection`."""
+    from graphmine.readers.load import load
+
+    selection = selection_of(args)
+    return load(path)._select(selection)
+
+
+def check_output(path: str, *inputs: str) -> None:
+    """Raise before any work is done if `path` cannot be written, or is one of the inputs."""
+    check_writable(path)
+    if Path(path).exists() and any(
+        Path(each).exists() and Path(path).samefile(each) for each in inputs
+    ):
+        raise OptionError(f"{path}: the output would overwrite an input")

@@ -1,0 +1,47 @@
+"""Find the repeated subgraphs of one graph."""
+
+import argparse
+from dataclasses import asdict, fields
+
+from graphmine.cli import arguments
+from graphmine.options import Options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    arguments.add_graph(parser)
+    for flag, field, parse, meaning in (
+        ("--max", "max_nodes", arguments.limit, "most operators in a pattern, or none"),
+        ("--min", "min_nodes", arguments.integer, "fewest operators in a pattern"),
+        ("--min-instances", "min_instances", arguments.integer, "fewest instances of a pattern"),
+    ):
+        parser.add_argument(
+            flag,
+            dest=field,
+            type=parse,
+            default=getattr(Options, field),
+            metavar="N",
+            help=f"{meaning} (default: %(default)s)",
+        )
+    arguments.add_scope_boundary(parser)
+    arguments.add_scope_depth(parser)
+    arguments.add_isomorphism(parser)
+    arguments.add_effort(parser)
+    arguments.add_top(parser, "patterns")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the result file (JSON)")
+    arguments.add_selection(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
+    if args.output is not None:
+        arguments.check_output(args.output, args.graph)
+    graph = arguments.load_selected(args.graph, args)
+
+    from graphmine.mining import mine
+    from graphmine.reports.summary import summarise
+
+    result = mine(graph, **asdict(options))
+    if args.output is not None:
+        result.save(args.output)
+    print(summarise(result, args.top))
+    return 0

@@ -1,0 +1,35 @@
+"""Print a saved result, or one of its patterns in detail."""
+
+import argparse
+
+from graphmine.cli import arguments
+from graphmine.errors import OptionError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    arguments.add_graph(parser)
+    parser.add_argument("result", metavar="RESULT", help="a file written by `mine -o`")
+    parser.add_argument(
+        "--pattern",
+        type=arguments.integer,
+        metavar="ID",
+        help="list this pattern's operators, wiring, inputs, outputs and instances",
+    )
+    arguments.add_top(parser, "patterns or instances")
+
+
+def execute(args: argparse.Namespace) -> int:
+    from graphmine.reports.detail import describe_pattern
+    from graphmine.reports.summary import summarise
+    from graphmine.result.reading import load_result
+
+    result = load_result(args.result, args.graph)
+    if args.pattern is None:
+        print(summarise(result, args.top))
+        return 0
+    patterns = {pattern.id: pattern for pattern in result.patterns}
+    if args.pattern not in patterns:
+        known = f"ids run from {min(patterns)} to {max(patterns)}" if patterns else "it has none"
+        raise OptionError(f"{args.result}: no pattern {args.pattern}; {known}")
+    print(describe_pattern(result.graph._store, patterns[args.pattern], args.top))
+    return 0

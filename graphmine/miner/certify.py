@@ -1,0 +1,65 @@
+"""The exact comparison that decides what hashes have proposed."""
+
+import numpy as np
+
+from graphmine.miner.cover import Cover, dissolve
+from graphmine.miner.dag import ORDER_ONLY, Dag
+from graphmine.miner.jit import Array, Int, Record, kernel
+
+
+@kernel
+def certify(dag: Dag, cover: Cover, total: int, tally: np.ndarray) -> bool:
+    """Dissolve each group whose instances differ in any edge; return whether there was one.
+
+    Labels need no check, since they are never compared by hash. `tally` is all zero between calls.
+    """
+    changed = False
+    for number in range(total):
+        group = cover.groups[number]
+        for index in range(group.size, group.size * group.count):
+            op = cover.members[group.start + index]
+            model = cover.members[group.start + cover.places[op].position]
+            if not _same_inputs(dag, cover.places, model, op, tally):
+                dissolve(cover, group, cover.places)
+                changed = True
+                break
+    return changed
+
+
+@kernel
+def _same_inputs(dag: Dag, places: Array, first: int, second: int, tally: np.ndarray) -> bool:
+    """Compare, wire by wire, the positions within their instances that two operators read."""
+    arcs = dag.arcs
+    one, one_end = Int(dag.ops[first].first), dag.ops[first].middle
+    two, two_end = Int(dag.ops[second].first), dag.ops[second].middle
+    while one < one_end or two < two_end:
+        wire = arcs[one].wire if one < one_end else arcs[two].wire
+        wire = min(wire, arcs[two].wire) if two < two_end else wire
+        next_one, next_two = one, two
+        while next_one < one_end and arcs[next_one].wire == wire:
+            next_one += 1
+        while next_two < two_end and arcs[next_two].wire == wire:
+            next_two += 1
+        if wire != ORDER_ONLY:
+            balance = _count(arcs, one, next_one, places, places[first], tally, 1)
+            balance += _count(arcs, two, next_two, places, places[second], tally, -1)
+            _count(arcs, one, next_one, places, places[first], tally, -1)
+            _count(arcs, two, next_two, places, places[second], tally, 1)
+            if balance:
+                return False
+        one, two = next_one, next_two
+    return True
+
+
+@kernel
+def _count(
+    arcs: Array, start: int, end: int, places: Array, home: Record, tally: np.ndarray, step: int
+) -> int:
+    """Add `step` for each arc within `home`'s instance; return the change in the sum of |tally|."""
+    change = 0
+    for index in range(start, end):
+        far = places[arcs[index].far]
+        if far.head == home.head:
+            change += abs(tally[far.position] + step) - abs(tally[far.position])
+            tally[far.position] += step
+    return change

@@ -1,0 +1,137 @@
+"""Compiling kernels, caching them on disk, and keeping them interruptible.
+
+A `kernel` stays a plain Python function until an `Entry` that calls it is compiled. Kernels never
+allocate, so they need no reference counting, which would otherwise cost more than they do.
+"""
+
+import hashlib
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+Array = Any  # a one-dimensional array of records
+Record = Any  # one element of such an array; assigning to its fields changes the array
+
+# Casts. Each new mix of argument types compiles a kernel again, so large ones get `Int` only.
+Int: Any = np.int64
+Hash: Any = np.uint64
+Bool: Any = np.bool_
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_FIRST_CALL = threading.Lock()
+
+
+def kernel(function: F) -> F:
+    """Make `function` callable from compiled code. It must not allocate."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def record(**fields: Any) -> np.dtype:
+    """Return a record type whose fields are attributes, compiled or not."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)), align=True)
+
+
+class Entry:
+    """A kernel that Python calls: compiled on first use, cached on disk, and free of the GIL."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._compiled: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._compiled is None:
+            with _FIRST_CALL:
+                self._compiled = self._compiled or self._compile(arguments)
+        return self._compiled(*arguments)
+
+    def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            return np.errstate(over="ignore")(self._function)
+        signature = tuple(map(numba.typeof, arguments))
+        with event.install_listener("numba:compile", _NOTICE):
+            try:
+                compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(self._function)
+                compiled._cache._cache_file._source_stamp = self._stamp()
+                _compile_cached(compiled, signature)
+            except (RuntimeError, OSError, AttributeError):  # no folder can hold the cache
+                compiled = numba.njit(nogil=True, **_OPTIONS)(self._function)
+                compiled.compile(signature)
+        return compiled
+
+    def _stamp(self) -> str:
+        """Numba watches the entry's own file only; any kernel that it calls may have changed."""
+        folders = {Path(__file__).parent, Path(self._function.__code__.co_filename).parent}
+        sources = sorted(file for folder in folders for file in folder.glob("*.py"))
+        return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
+
+
+def _compile_cached(compiled: Any, signature: tuple[Any, ...]) -> None:
+    try:
+        compiled.compile(signature)
+    except numba.core.errors.NumbaError:
+        raise
+    except Exception:  # a damaged cache file can raise anything: forget it and compile again
+        compiled._cache.flush()
+        compiled.compile(signature)
+
+
+class _Notice(event.Listener):
+    """Says once why the first run is slow."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said:
+            self.said = True
+            message = "graphmine: compiling (first run only; up to half a minute)..."
+            print(message, file=sys.stderr, flush=True)
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+_NOTICE = _Notice()
+
+
+def new_stop() -> np.ndarray:
+    """Return a flag for kernels to poll: they return early once `stop[0]` is set."""
+    return np.zeros(1, np.int8)
+
+
+def interruptibly(work: Callable[[np.ndarray], T]) -> T:
+    """Return `work(stop)`, run so that Ctrl-C is heard at once and sets `stop`.
+
+    Python handles signals only between the main thread's bytecodes, so the work leaves that thread.
+    """
+    stop = new_stop()
+    if threading.current_thread() is not threading.main_thread():
+        return work(stop)
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(work(stop))
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    try:
+        thread.start()
+        while thread.is_alive():
+            thread.join(0.2)
+    finally:
+        stop[0] = 1
+    if errors:
+        raise errors[0]
+    return results[0]

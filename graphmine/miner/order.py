@@ -1,0 +1,129 @@
+"""A topological order of the clusters, kept up to date as they merge."""
+
+import numpy as np
+
+from graphmine.miner.clusters import IN, OUT, Net, is_untested, release, ring_of
+from graphmine.miner.jit import Array, Int, Record, kernel
+from graphmine.miner.run import new_stamp
+
+_GAP = 1 << 24  # between initial ranks, so that moving a few clusters disturbs no others
+_GLANCE, _SEARCH = 12, 200  # links to follow before giving up: at first, and at most
+_CYCLE, _GAVE_UP = -1, -2
+
+
+@kernel
+def rank_clusters(places: Array, net: Net, count: int, run: Record) -> bool:
+    """Rank the clusters by a depth-first walk, and return whether they were free of cycles.
+
+    If not, one instance on each cycle met is released in `places`, and the ranks mean nothing.
+    """
+    clusters, halves = net.clusters, net.halves
+    entered, left = new_stamp(run), new_stamp(run)
+    rank, acyclic = 0, True
+    for root in range(count):
+        if clusters[root].mark == left:
+            continue
+        node = Int(root)
+        _enter(net, node, -1, IN, entered)
+        while node >= 0:
+            here = clusters[node]
+            if here.cursor == ring_of(net.links, node, IN):
+                here.mark, here.rank = left, rank
+                rank += _GAP
+                node = Int(here.caller)
+                continue
+            source = Int(halves[here.cursor].far)
+            here.cursor = halves[here.cursor].next
+            if clusters[source].mark == entered:
+                _break_cycle(places, net, node, source)
+                acyclic = False
+            elif clusters[source].mark != left:
+                _enter(net, source, node, IN, entered)
+                node = source
+    return acyclic
+
+
+@kernel
+def _enter(net: Net, node: int, caller: int, side: int, stamp: int) -> None:
+    here = net.clusters[node]
+    here.mark, here.caller = stamp, caller
+    here.cursor = net.halves[ring_of(net.links, node, side)].next
+
+
+@kernel
+def _break_cycle(places: Array, net: Net, node: int, last: int) -> None:
+    """Release an instance among the callers from `node` to `last`: an untested one if it can."""
+    choice = -1
+    for _ in range(_SEARCH):
+        here = net.clusters[node]
+        if here.size > 1:
+            if places[here.head].group < 0:
+                return  # broken already
+            if choice < 0 or is_untested(places, here):
+                choice = node
+        if node == last:
+            break
+        node = here.caller
+    if choice >= 0:
+        release(places, net, choice)
+
+
+@kernel
+def make_room(net: Net, link: int, moved: np.ndarray, run: Record, commit: bool) -> bool:
+    """Return whether a bounded search shows that merging along `link` closes no cycle.
+
+    With `commit`, also give both ends one rank, moving aside the clusters that lie between.
+    """
+    clusters = net.clusters
+    source, target = net.halves[2 * link + IN].far, net.halves[2 * link + OUT].far
+    for attempt in range(4):
+        side = attempt & 1
+        start, goal = (source, target) if side == OUT else (target, source)
+        budget = _GLANCE
+        if attempt >= 2:
+            budget = _SEARCH + 2 * (clusters[source].size + clusters[target].size)
+        count = _between(net, start, goal, side, budget, moved, run)
+        if count == _CYCLE:
+            return False
+        if count == _GAVE_UP:
+            continue
+        if commit:
+            sign, rank = 1 - 2 * side, clusters[goal].rank
+            clusters[start].rank = rank
+            for index in range(count):  # these are in post-order, so the last is the nearest
+                cluster = clusters[moved[index]]
+                cluster.rank = sign * max(sign * cluster.rank, sign * rank + count - index)
+        return True
+    return False
+
+
+@kernel
+def _between(
+    net: Net, start: int, goal: int, side: int, budget: int, moved: np.ndarray, run: Record
+) -> int:
+    """List what `start` reaches on one side, up to `budget` ranks past `goal`; return how many."""
+    clusters, halves = net.clusters, net.halves
+    sign, stamp = 1 - 2 * side, new_stamp(run)
+    horizon = sign * clusters[goal].rank + budget
+    node, count, steps = Int(start), 0, 0
+    _enter(net, node, -1, side, stamp)
+    while True:
+        here = clusters[node]
+        if here.cursor == ring_of(net.links, node, side):
+            if node == start:
+                break
+            moved[count] = node
+            count += 1
+            node = Int(here.caller)
+            continue
+        far = Int(halves[here.cursor].far)
+        here.cursor = halves[here.cursor].next
+        steps += 1
+        if steps > budget or (far == goal and node != start):
+            count = _GAVE_UP if steps > budget else _CYCLE
+            break
+        if far != goal and clusters[far].mark != stamp and sign * clusters[far].rank <= horizon:
+            _enter(net, far, node, side, stamp)
+            node = far
+    run.work += 2 * steps
+    return count

@@ -1,0 +1,1 @@
+"""What mining gives: patterns, their metrics, and the file that stores them."""

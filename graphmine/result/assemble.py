@@ -1,0 +1,35 @@
+"""Turning the miner's arrays into a `Result`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphmine.graph.graph import Graph
+from graphmine.graph.labels import describe
+from graphmine.options import Options
+from graphmine.result.metrics import measure
+from graphmine.result.naming import count_types, distinct, name_pattern
+from graphmine.result.pattern import Pattern, inner_edges
+from graphmine.result.result import Result
+
+
+def assemble(graph: Graph, options: Options, tables: Sequence[np.ndarray]) -> Result:
+    """Return the result for patterns given as tables of indices into the graph's operators."""
+    store = graph._store
+    ranked = sorted(tables, key=lambda table: (sum(table.shape) - table.size, -table.shape[1]))
+    instances = [store.operators[table].tolist() for table in ranked]
+    types = [[store.op[node] for node in rows[0]] for rows in instances]
+    totals = count_types(store)
+    names = distinct(name_pattern(ops, totals) for ops in types)
+    patterns = [
+        Pattern(
+            id=number,
+            name=names[number],
+            ops=types[number],
+            edges=inner_edges(store, rows[0]),
+            labels=[describe(store, node, options.isomorphism) for node in rows[0]],
+            instances=[[store.names[node] for node in row] for row in rows],
+        )
+        for number, rows in enumerate(instances)
+    ]
+    return Result(graph, options, measure(len(graph), [t.shape for t in ranked]), patterns)

@@ -1,0 +1,14 @@
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import graphmine
+
+GRAPHS = Path(__file__).resolve().parent.parent / "graphs"
+
+
+@pytest.fixture(scope="session")
+def real():
+    """Loads one of `graphs/` by its stem, once."""
+    return cache(lambda name: graphmine.load(GRAPHS / f"{name}.pb"))
