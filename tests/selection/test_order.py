@@ -1,7 +1,8 @@
 import networkx as nx
 import pytest
 
-from graphmine import Graph
+from graphmine import Graph, GraphmineWarning
+from graphmine.graph.filters import order
 from graphmine.graph.selection import Selection
 from tests.selection.programs import operators, program, random_dag, real, shuffled
 
@@ -15,9 +16,9 @@ def check_order(whole, part):
     kept, before, after = operators(part), whole.to_networkx(), part.to_networkx()
     for node in kept:
         assert nx.descendants(after, node) & kept == nx.descendants(before, node) & kept
-    order = [(s, t) for s, t, only in after.edges(data="order_only") if only]
+    added = [(s, t) for s, t, only in after.edges(data="order_only") if only]
     reduction = nx.transitive_reduction(nx.DiGraph(after))
-    assert all(reduction.has_edge(*e) and after.number_of_edges(*e) == 1 for e in order)
+    assert all(reduction.has_edge(*e) and after.number_of_edges(*e) == 1 for e in added)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -46,3 +47,32 @@ def test_a_chain_of_states_costs_one_edge_a_link():
             f"u{step + 1} = UpdateState(u{step}, a{step})",
         ]
     assert len(program("\n".join(lines)).dataflow()._store.order_edges) == 499
+
+
+def hub(width):
+    lines = [f"a{each} = Neg(x)" for each in range(width)]
+    lines += [f"all = MakeTuple({', '.join(f'a{each}' for each in range(width))})"]
+    lines += ["hub = UpdateState(U, all)"] + [f"b{n} = Assign(w, x, hub)" for n in range(width)]
+    return program("\n".join(lines))
+
+
+def test_a_hub_stays_only_where_its_pairs_are_too_many():
+    assert len(hub(50).dataflow()._store.order_edges) == 50 * 50
+    with pytest.warns(GraphmineWarning, match="1 of the removed operators stay.*'all'"):
+        store = hub(1000).dataflow()._store
+    assert (len(store.operators), store.minable.sum(), len(store.order_edges)) == (2001, 2000, 2000)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_hubs_that_stay_keep_the_order_exact(seed, monkeypatch):
+    monkeypatch.setattr(order, "MOST_EDGES", 0)
+    monkeypatch.setattr(order, "WIDE", 1)
+    dag = random_dag(seed, 30, OPS, scopes=["a", "b"])
+    dag.add_edges_from(hub(40).to_networkx().edges(data=True))
+    dag.add_nodes_from(hub(40).to_networkx().nodes(data=True))
+    whole = Graph.from_networkx(dag)
+    with pytest.warns(GraphmineWarning, match="removed operators stay"):
+        part = whole.dataflow().select(exclude="a")
+    check_order(whole, part)
+    assert Graph.from_networkx(part.to_networkx()).sha256 == part.sha256
+    assert Graph.from_networkx(shuffled(dag, 1))._select(part._selection).sha256 == part.sha256

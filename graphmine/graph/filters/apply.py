@@ -1,17 +1,19 @@
 """Applying a `Selection` to a store."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
-from graphmine.errors import OptionError
+from graphmine.errors import GraphmineWarning, OptionError
 from graphmine.graph.filters.collapse import warn_if_collapsed
 from graphmine.graph.filters.cut import cut
 from graphmine.graph.filters.dataflow import trace_dataflow
 from graphmine.graph.filters.globs import match_scopes
+from graphmine.graph.filters.order import keep_order
 from graphmine.graph.filters.phases import find_phases
 from graphmine.graph.selection import PHASES, Selection
-from graphmine.graph.store import OPERATOR, Store
+from graphmine.graph.store import OPERATOR, Edges, Store
 
 
 def apply(store: Store, selection: Selection, name: str) -> Store:
@@ -38,10 +40,20 @@ def apply(store: Store, selection: Selection, name: str) -> Store:
     if not keep.any():
         raise OptionError(f"{name}: the selection ({selection.describe()}) leaves no operator")
     if selection.include or selection.exclude:
-        warn_if_collapsed(store, flow, candidates, name)
-    if selection.dataflow:
-        return cut(replace(store, outputs=flow.outputs), flow.edges, keep)
-    return cut(store, store.edges, keep)
+        warn_if_collapsed(store, flow, candidates, name, "globs may pick wrongly", stacklevel=6)
+
+    edges = flow.edges if selection.dataflow else store.edges
+    edges = Edges(*(column[keep[edges.target]] for column in edges))
+    order = keep_order(store, edges, keep)
+    if order.hubs:
+        warnings.warn(
+            f"{name}: {len(order.hubs):,} of the removed operators stay, in no pattern, as they "
+            f"order too many pairs of others; one is {min(store.names[n] for n in order.hubs)!r}",
+            GraphmineWarning,
+            stacklevel=5,
+        )
+    outputs = flow.outputs if selection.dataflow else store.outputs
+    return cut(replace(store, outputs=outputs), edges, keep, order)
 
 
 def _require_phase(phases: np.ndarray, phase: str, name: str) -> None:

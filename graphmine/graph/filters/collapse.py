@@ -16,17 +16,19 @@ _ENOUGH = 3  # this many other homes make a scope suspect
 _Homes = dict[tuple[str, str], set[object]]  # for a scope and a type, where such operators belong
 
 
-def warn_if_collapsed(store: Store, flow: Dataflow, among: np.ndarray, name: str) -> None:
+def warn_if_collapsed(
+    store: Store, flow: Dataflow, among: np.ndarray, name: str, risk: str, stacklevel: int
+) -> None:
     """Warn if operators of one type and scope evidently belong to several other cells."""
     among = among & ~has_type(store, BOOKKEEPING)
     homes = [*_by_neighbours(store, flow, among).items(), *_by_weights(store, flow, among).items()]
     count, (scope, op) = max(((len(found), key) for key, found in homes), default=(0, ("", "")))
     if count >= _ENOUGH:
         warnings.warn(
-            f"{name}: scopes look collapsed onto one copy, so globs may pick the wrong operators: "
+            f"{name}: scopes look collapsed onto one copy, so {risk}: "
             f"{op} operators of {count} different cells all have the scope {scope!r}",
             GraphmineWarning,
-            stacklevel=6,
+            stacklevel=stacklevel,
         )
 
 

@@ -4,39 +4,39 @@ from typing import TypeVar
 
 import numpy as np
 
-from graphmine.graph.filters.order import order_edges
+from graphmine.graph.filters.order import Order
 from graphmine.graph.store import OPERATOR, PARAMETER, Column, Edges, Store
 
 T = TypeVar("T")
 
 
-def cut(store: Store, edges: Edges, keep: np.ndarray) -> Store:
-    """Return the operators in `keep`, with the inputs that `edges` gives them.
+def cut(store: Store, edges: Edges, keep: np.ndarray, order: Order) -> Store:
+    """Return the operators in `keep`, with `edges` as their inputs and `order` between them.
 
     A removed operator that a kept one reads becomes a parameter of the same name and types, so
-    kept operators have all their ports. What reached what among them is unchanged.
+    kept operators have all their ports. A hub stays as a bare operator that cannot be mined.
     """
-    edges = Edges(*(column[keep[edges.target]] for column in edges))
     present = keep.copy()
-    present[edges.source] = True
+    present[edges.source] = present[order.hubs] = True
     nodes = np.flatnonzero(present)
     number = (np.cumsum(present) - 1).astype(np.int32)
-    stand_in = (~keep & (store.kind == OPERATOR))[nodes]
+    removed = (~keep & (store.kind == OPERATOR))[nodes]
+    stand_in = removed & ~np.isin(nodes, order.hubs)
 
-    def take(column: Column[T], blank: T) -> Column[T]:
-        codes = np.where(stand_in, len(column.values), column.codes[nodes]).astype(np.int32)
+    def take(column: Column[T], blank: T, blanked: np.ndarray = removed) -> Column[T]:
+        codes = np.where(blanked, len(column.values), column.codes[nodes]).astype(np.int32)
         return Column(codes, [*column.values, blank])
 
     return Store(
         names=[store.names[node] for node in nodes.tolist()],
         kind=np.where(stand_in, PARAMETER, store.kind[nodes]).astype(np.int8),
-        op=take(store.op, "Parameter"),
+        op=take(store.op, "Parameter", stand_in),
         scope=take(store.scope, ""),
         attrs=take(store.attrs, {}),
         outputs=store.outputs.take(nodes),
         function=store.function.take(nodes),
         callee=take(store.callee, None),
-        minable=store.minable[nodes] & ~stand_in,
+        minable=store.minable[nodes] & ~removed,
         edges=edges._replace(source=number[edges.source], target=number[edges.target]),
-        order_edges=number[order_edges(store, edges, keep)],
+        order_edges=number[order.edges],
     )
