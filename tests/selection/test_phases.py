@@ -79,6 +79,21 @@ def test_a_returned_gradient_norm_is_no_loss():
     assert split(program(text))[:2] == [{"w1", "y", "loss"}, {"dy", "dw"}]
 
 
+def test_what_only_waits_for_the_gradients_is_not_forward():
+    assert split(
+        program(f"""{FORWARD}{BACKWARD}
+            decay = Muls(w, 1)
+            step = Add(dw, decay)
+            apply = Assign(w, step)
+            wait = Depend(status, dw)
+            overflow = GetFloatStatus(wait)
+            out = Depend(loss, apply)
+            mean = Div(out, 2)
+            all = MakeTuple(mean, overflow)
+        """).dataflow()
+    ) == [{"y", "loss"}, {"dy", "dw"}, {"decay", "step", "apply", "overflow", "mean", "all"}]
+
+
 def test_a_graph_that_returns_only_gradients():
     text = FORWARD.replace("loss = Square(y) @Default/net", "") + BACKWARD + "clip = Clip(dw)"
     assert split(program(text)) == [{"w1", "y"}, {"dy", "dw", "clip"}, set()]

@@ -105,10 +105,9 @@ class _TrainingStep:
         later = reach(self._after, gradients)
         needed = reach(self._operands, gradients)
 
-        results = [node for node in results if node not in derived]
-        related = reach(self._readers, needed - derived)
-        losses = [node for node in results if node in related or not self._in_optimizer[node]]
-        forward = reach(self._before, losses) - derived
+        related = reach(self._readers, needed - later) - derived
+        losses = [n for n in results if n in related or not (n in later or self._in_optimizer[n])]
+        forward = reach(self._before, reach(self._operands, losses) - later)
         if is_main and related.isdisjoint(losses):  # no loss is returned: take what gradients read
             forward |= needed - later
         backward = needed - forward
