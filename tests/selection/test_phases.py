@@ -99,6 +99,11 @@ def test_a_graph_that_returns_only_gradients():
     assert split(program(text)) == [{"w1", "y"}, {"dy", "dw", "clip"}, set()]
 
 
+def test_a_loss_that_is_returned_through_a_conditional_update():
+    text = FORWARD + BACKWARD + "branch = Partial(loss, dw) @Default/optimizer-SGD"
+    assert split(program(text)) == [{"w1", "y", "loss"}, {"dy", "dw"}, {"branch"}]
+
+
 def test_without_gradient_scopes_the_types_tell():
     text = "y = ReLU(x)\nloss = Sum(y)\ndw = ReluGrad(y)" + UPDATE
     assert split(program(text)) == [{"y", "loss"}, {"dw"}, {"apply", "out"}]

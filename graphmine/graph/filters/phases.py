@@ -108,8 +108,8 @@ class _TrainingStep:
         related = reach(self._readers, needed - later) - derived
         losses = [n for n in results if n in related or not (n in later or self._in_optimizer[n])]
         forward = reach(self._before, reach(self._operands, losses) - later)
-        if is_main and related.isdisjoint(losses):  # no loss is returned: take what gradients read
-            forward |= needed - later
+        if is_main and related.isdisjoint(losses):  # no loss in sight: go by what gradients read
+            forward |= needed - later | {n for n in related - later if not self._in_optimizer[n]}
         backward = needed - forward
         for node in body:  # a weight used twice has its gradients summed, under any scope
             if self._adds_up(node) and all(n in backward for n in self._operands[node]):

@@ -1,0 +1,64 @@
+"""Count every small pattern with one final operator: the candidates for fusion.
+
+Unlike those of mine, the patterns may overlap. An operator that reads more than 8 other operators
+joins none, and a request whose candidates would take over 1 GiB is refused.
+"""
+
+import argparse
+from dataclasses import asdict, fields
+
+from graphmine.census.request import LARGEST, SORTS, Request
+from graphmine.cli import arguments
+from graphmine.reports.tables import plural, printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "graphs", nargs="+", metavar="GRAPH", help="a graph file or a folder; each gets a column"
+    )
+    for flag, field, parse, meaning in (
+        ("--max", "max_nodes", arguments.limit, f"most operators in a pattern, up to {LARGEST}"),
+        ("--min", "min_nodes", arguments.integer, "fewest operators in a pattern"),
+        ("--min-instances", "min_instances", arguments.integer, "fewest occurrences in all"),
+    ):
+        default = getattr(Request, field)
+        text = f"{meaning} (default: {default})"
+        parser.add_argument(flag, dest=field, type=parse, default=default, metavar="N", help=text)
+    arguments.add_isomorphism(parser)
+    parser.add_argument(
+        "--sort",
+        type=arguments.choice(*SORTS),
+        default=Request.sort,
+        metavar="COLUMN",
+        help=f"rank by one of {', '.join(SORTS)} (default: %(default)s)",
+    )
+    arguments.add_top(parser, "patterns")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the table (.csv or .json)")
+    arguments.add_selection(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    request = Request(**{field.name: getattr(args, field.name) for field in fields(Request)})
+    selection = arguments.selection_of(args)
+
+    from graphmine.census.fusion import distinct_names, frequent
+    from graphmine.census.report import frequent_text, save_table
+    from graphmine.readers.discover import find_graphs
+
+    files = find_graphs(args.graphs).files
+    if args.output is not None:
+        arguments.check_output(args.output, *map(str, files))
+    loaded = [arguments.load_selected(str(file), args) for file in files]
+    graphs = dict(zip(distinct_names(files, loaded), loaded, strict=True))
+    table = frequent(graphs, **asdict(request))
+    if args.output is not None:
+        save_table(table, args.output)
+    parts = [
+        request.isomorphism,
+        f"{request.min_nodes} to {request.max_nodes} operators",
+        f"at least {plural(request.min_instances, 'occurrence')}",
+        selection.describe(),
+    ]
+    print(printable(f"{', '.join(graphs)}: {', '.join(filter(None, parts))}"))
+    print(frequent_text(table))
+    return 0
