@@ -90,8 +90,6 @@ def _members(paths: list[str], listed: int | None) -> list[str]:
     head = _shared_start(split)[:spare]
     tail = _shared_start([each[::-1] for each in split])[: spare - len(head)][::-1]
     names = ["/".join(each[len(head) : len(each) - len(tail)]) for each in split[:listed]]
-    if listed is not None:
-        names = [shorten_scope(name, _WIDTH - 12) for name in names]
     rest = f" and {len(paths) - len(names):,} more" if len(names) < len(paths) else ""
     start = shorten_scope("/".join(head), _WIDTH - len("/".join(tail)) - 3)
     shared = "/".join(filter(None, [start, "*", *tail]))
