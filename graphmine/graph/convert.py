@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from graphmine.errors import GraphError
 from graphmine.graph.builder import Builder
 from graphmine.graph.store import KINDS, NO_PORT, OPERATOR, Store
-from graphmine.graph.values import Outputs, TensorType
+from graphmine.graph.values import Attrs, Outputs, TensorType, plain
 
 if TYPE_CHECKING:
     import networkx as nx
+
+Data = Mapping[str, Any]
+
+_MAX_INDEX = 10_000_000  # of a port or an output
 
 
 def node_data(store: Store, node: int) -> dict[str, Any]:
@@ -51,41 +56,72 @@ def from_networkx(graph: nx.DiGraph, op: str = "op") -> Store:
     import networkx as nx
 
     if not isinstance(graph, nx.DiGraph):
-        raise GraphError(f"expected a networkx DiGraph or MultiDiGraph, not {type(graph).__name__}")
+        found = "an undirected graph" if isinstance(graph, nx.Graph) else type(graph).__name__
+        raise GraphError(f"expected a networkx DiGraph or MultiDiGraph, not {found}")
+    return from_records(graph.nodes(data=True), graph.edges(data=True), op)
+
+
+def from_records(
+    nodes: Iterable[tuple[Any, Data]], edges: Iterable[tuple[Any, Any, Data]], op: str
+) -> Store:
+    """Return the store of nodes and edges that come with attributes, as networkx lists them."""
     builder = Builder()
-    nodes = {key: _add_node(builder, key, data, op) for key, data in graph.nodes(data=True)}
-    for source, target, data in graph.edges(data=True):
-        if data.get("order_only"):
-            builder.order(nodes[source], nodes[target])
+    numbers = {key: _add_node(builder, key, data, op) for key, data in nodes}
+    for source, target, data in edges:
+        if _get(data, "order_only"):
+            builder.order(numbers[source], numbers[target])
             continue
         port, output = (_index(data, field, source, target) for field in ("port", "output"))
-        builder.connect(nodes[source], nodes[target], port, output or 0, bool(data.get("whole")))
+        whole = bool(_get(data, "whole"))
+        builder.connect(numbers[source], numbers[target], port, 0 if whole else output or 0, whole)
     return builder.finish()
 
 
-def _add_node(builder: Builder, key: Any, data: Mapping[str, Any], op: str) -> int:
-    def text(field: str) -> str | None:
-        return None if data.get(field) is None else str(data[field])
+def _get(data: Data, field: str) -> Any:
+    """Return an attribute or `None`. Graphs made with pandas have NaN where they have no value."""
+    value = data.get(field)
+    return None if isinstance(value, float) and math.isnan(value) else value
 
-    kind = text("kind") or KINDS[OPERATOR]
+
+def _add_node(builder: Builder, key: Any, data: Data, op: str) -> int:
+    def get(field: str) -> Any:  # the attribute that holds the type has no second meaning
+        return None if field == op else _get(data, field)
+
+    def text(value: Any) -> str | None:
+        return None if value is None else str(value)
+
+    kind, type_name = text(get("kind")) or KINDS[OPERATOR], text(_get(data, op))
     if kind not in KINDS:
         raise GraphError(f"node {key!r} has kind {kind!r}; expected one of {', '.join(KINDS)}")
-    if kind == KINDS[OPERATOR] and text(op) is None:
-        raise GraphError(f"node {key!r} has no {op!r} attribute to give its operator type")
-    attrs = data.get("attrs")
+    if kind == KINDS[OPERATOR] and not type_name:
+        others = ", ".join(repr(field) for field in list(data)[:6] if field != op)
+        hint = f"; it has {others} (in Python, name one with op=...)" if others else ""
+        raise GraphError(f"node {key!r} has no {op!r} attribute to give its operator type{hint}")
+    attrs, minable = get("attrs"), get("minable")
     if attrs is not None and not isinstance(attrs, Mapping):
         raise GraphError(f"node {key!r}: 'attrs' must be a dict, not {type(attrs).__name__}")
-    return builder.add(
-        str(key),
-        text(op) or ("" if kind == KINDS[OPERATOR] else kind.capitalize()),
-        kind=KINDS.index(kind),
-        scope=text("scope") or "",
-        attrs=copy.deepcopy(dict(attrs)) if attrs else None,
-        outputs=_outputs(key, data.get("outputs")),
-        function=text("function"),
-        callee=text("callee"),
-        minable=bool(data.get("minable", True)),
-    )
+    try:
+        return builder.add(
+            str(key),
+            type_name or kind.capitalize(),
+            kind=KINDS.index(kind),
+            scope=text(get("scope")) or "",
+            attrs=_copy_attrs(attrs) if attrs else None,
+            outputs=_outputs(key, get("outputs")),
+            function=text(get("function")),
+            callee=text(get("callee")),
+            minable=minable is None or bool(minable),
+        )
+    except RecursionError:
+        raise GraphError(f"node {key!r}: 'attrs' is nested too deeply") from None
+
+
+def _copy_attrs(attrs: Data) -> Attrs:
+    """Return a copy that the caller cannot change. What cannot be copied is kept as plain data."""
+    try:
+        return copy.deepcopy(dict(attrs))
+    except TypeError:
+        return plain(attrs)
 
 
 def _outputs(key: Any, outputs: Any) -> Outputs:
@@ -110,12 +146,14 @@ def _tensor_type(output: Any) -> TensorType:
     return TensorType(None if dtype is None else str(dtype), shape)
 
 
-def _index(data: Mapping[str, Any], field: str, source: Any, target: Any) -> int | None:
-    value: Any = data.get(field)
+def _index(data: Data, field: str, source: Any, target: Any) -> int | None:
+    value = _get(data, field)
     if value is None:
         return None
-    if not (isinstance(value, Real) and 0 <= float(value) < 2**31 and float(value).is_integer()):
+    is_number = isinstance(value, Real)
+    if not (is_number and 0 <= value <= _MAX_INDEX and value == int(value)):
         raise GraphError(
-            f"edge {source!r} -> {target!r} has {field} {value!r}; expected a whole number from 0"
+            f"edge {source!r} -> {target!r} has {field} {value!r}; "
+            f"expected a whole number from 0 to {_MAX_INDEX:,}"
         )
-    return int(float(value))
+    return int(value)

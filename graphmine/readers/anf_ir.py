@@ -11,6 +11,7 @@ import numpy as np
 
 from graphmine.errors import GraphError
 from graphmine.graph.builder import check, unique_names
+from graphmine.graph.equality import TUPLE_GETTERS
 from graphmine.graph.store import CONSTANT, OPERATOR, PARAMETER, Column, Edges, Store, uniform
 from graphmine.graph.values import Attrs
 from graphmine.readers import limits
@@ -110,8 +111,8 @@ def convert(graph: Any, warn: Callable[[str], None]) -> Store:
         keys[node] = keys[node] or str(node - counts[0] - counts[1] + 1)
     if lost.any():
         warn(
-            f"the bodies of {lost.sum():,} call{'s' * int(lost.sum() > 1)} are missing: anf_ir "
-            "drops sub-graphs; export MindIR to mine them too"
+            "function bodies are missing, as anf_ir drops all sub-graphs (calls without a body: "
+            f"{lost.sum():,}); export MindIR to mine them too"
         )
     op = ops.recode(each or CALL for each in texts(ops.values))
 
@@ -120,6 +121,11 @@ def convert(graph: Any, warn: Callable[[str], None]) -> Store:
     parsed = [message("anf_ir", "Type").FromString(each) for each in types.values]
     is_tuple = np.array([each.HasField("sequence") for each in parsed], bool)[types.codes]
     edges, order_edges = _wire(keys, table, is_tuple)
+    order_edges = order_edges[kind[order_edges[:, 0]] == OPERATOR]  # other nodes are always ready
+    if lost.any():  # a lost call has no type, but only a tuple is taken apart
+        picks = np.array([each in TUPLE_GETTERS for each in op.values])[op.codes[edges.target]]
+        tuples = edges.source[picks & (edges.port == 0) & lost[edges.source]]
+        edges = edges._replace(whole=edges.whole | np.isin(edges.source, tuples))
     if not counts[2] and text(graph.outputs[0].name) not in keys:
         raise GraphError("the anf_ir graph is truncated or damaged: it lacks its output")
     store = Store(

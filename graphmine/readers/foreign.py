@@ -7,6 +7,7 @@ from graphmine.readers.sniff import as_text
 from graphmine.readers.wire import SIZED, VARINT, is_text, peek, tags
 
 _NEEDS_GRAPH = "which holds weights but no graph"
+_TEXT_DUMP = "a MindSpore text IR dump; use a .pb file that was saved with it"
 _TO_ONNX = "which graphmine does not read; convert it to ONNX"
 
 _BINARY = {
@@ -27,7 +28,7 @@ _BINARY = {
 
 _TEXT = {
     r"version https://git-lfs": "a Git LFS pointer, not the file itself; run `git lfs pull`",
-    r"(?m:.*?^# ?IR entry)": "a MindSpore text IR dump; use a .pb file that was saved with it",
+    r"(?m:.*?^# ?IR entry)": _TEXT_DUMP,
     r'\{\s*"format":\s*"graphmine-result"': "a graphmine result, not a graph",
     r"(?i:<(!doctype )?html)": "a web page, not the file itself; download the raw file",
     r"<": "an XML file, but not GraphML",
@@ -41,6 +42,8 @@ def describe(head: bytes, suffix: str) -> str:
     known = _binary(head) or _text(head) or _protobuf(head)
     if known:
         return f"this is {known}"
+    if suffix.lower() == ".ir":
+        return f"this is {_TEXT_DUMP}"
     if suffix.lower() == ".mindir":
         return "not a MindIR graph: truncated, damaged, or encrypted by a method of its own"
     return "truncated, or not a graph (graphmine reads anf_ir, event files, MindIR, ONNX, GraphML)"

@@ -14,7 +14,7 @@ from graphmine.errors import GraphError, GraphmineWarning
 from graphmine.files import PathLike, naming
 from graphmine.graph.graph import Graph
 from graphmine.graph.store import Store
-from graphmine.readers import anf_ir, discover, events, foreign, limits
+from graphmine.readers import anf_ir, discover, events, foreign, graphml, limits, mindir
 from graphmine.readers.sniff import HEAD, Format, has_windows_newlines, sniff
 
 if TYPE_CHECKING:
@@ -121,6 +121,14 @@ def _content(stream: BinaryIO, head: bytes) -> bytes:
 def _parse(data: bytes, found: Format, op: str, warn: Callable[[str], None]) -> Store:
     if found is Format.EVENTS:
         return events.read(io.BytesIO(data), warn)
-    if found not in (Format.ANF_MODEL, Format.ANF_GRAPH):
-        raise GraphError(f"graphmine cannot read {found.name} files")
+    if found is Format.MINDIR:
+        return mindir.read(data)
+    if found is Format.GRAPHML:
+        return graphml.read(data, op, warn)
+    if found is Format.ONNX:
+        try:
+            from graphmine.readers import onnx_model
+        except ImportError:
+            raise GraphError("reading ONNX needs the onnx package: pip install onnx") from None
+        return onnx_model.read(data)
     return anf_ir.read(data, warn, bare=found is Format.ANF_GRAPH)

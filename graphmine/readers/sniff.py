@@ -61,10 +61,10 @@ def has_windows_newlines(data: bytes) -> bool:
     return 0 < data.count(b"\n") == data.count(b"\r\n")
 
 
-def as_text(head: bytes) -> str:
+def as_text(head: bytes, errors: str = "replace") -> str:
     """Return `head` as text, without its byte order mark."""
     wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return head.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    return head.decode("utf-16" if wide else "utf-8-sig", errors)
 
 
 def _is_page(head: bytes) -> bool:

@@ -1,14 +1,13 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from graphmine import GraphmineError
 from graphmine.readers.discover import find_graphs
+from tests.readers.samples import FIXTURES, LENET
 
-LENET = Path(__file__).parents[2] / "graphs" / "lenet.pb"
-EVENTS = Path(__file__).parents[1] / "fixtures" / "lenet.summary_MS"
+EVENTS = FIXTURES / "lenet.summary_MS"
 
 
 def test_graphs_are_told_by_content_or_suffix_at_any_depth(tmp_path):

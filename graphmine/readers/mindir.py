@@ -1,0 +1,139 @@
+"""The reader of MindSpore's MindIR format."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from graphmine.errors import GraphError
+from graphmine.graph.store import Store
+from graphmine.graph.values import Attrs, Outputs, TensorType
+from graphmine.readers import limits
+from graphmine.readers.anf_ir import CALL
+from graphmine.readers.bodies import Body, Node, constant, link, parameter
+from graphmine.readers.mindir_values import (
+    decode_constant,
+    decode_type,
+    decode_value,
+    is_type,
+    tensor_type,
+)
+from graphmine.readers.schema import decoding, message, text, texts
+
+_WHAT = "MindIR graph"
+_REFERENCE = "REF::"
+_BUILT_IN = ("MetaFuncGraph::", "ClassType::")  # references to things that no file holds
+
+
+class _Facts(NamedTuple):
+    """What the attributes of an operator say."""
+
+    attrs: Attrs
+    outputs: Outputs
+    is_tuple: bool
+
+
+def read(data: bytes) -> Store:
+    """Return the main graph and the function bodies of a MindIR model."""
+    with decoding(_WHAT):
+        model = message("mindir", "Model").FromString(data)
+        if not model.graph.outputs:
+            raise GraphError(f"the {_WHAT} is truncated or damaged: it has no output")
+        limits.check_nodes(sum(len(graph.nodes) for graph in (model.graph, *model.functions)))
+        return link(_Reader(model).bodies(), _WHAT)
+
+
+class _Reader:
+    def __init__(self, model: Any) -> None:
+        self._main = text(model.graph.name)
+        self._graphs = {text(graph.name): graph for graph in (model.graph, *model.functions)}
+        self._graphs[self._main] = model.graph
+        self._primitives = {
+            text(each.name): (text(each.op), tuple(each.attributes)) for each in model.primitives
+        }
+        # The file has each constant once, in the first graph that reads it. Bodies are values too.
+        function = (TensorType("function", None),)
+        self._constants = {name: constant(name, {"value": name}, function) for name in self._graphs}
+        self._facts = cache(_decode_facts)
+
+    def bodies(self) -> list[Body]:
+        bodies = [self._body(name, graph) for name, graph in self._graphs.items()]
+        for body in bodies:
+            own = {"", *(value for node in body.nodes for value in node.results)}
+            wanted = dict.fromkeys(value for node in body.nodes for value in node.inputs)
+            body.nodes += [
+                self._constants[value]._replace(name=f"{body.name}:{value}" if body.name else value)
+                for value in wanted
+                if value not in own and value in self._constants
+            ]
+        return bodies
+
+    def _body(self, name: str, graph: Any) -> Body:
+        is_main = name == self._main
+        leaves = [(each.name, *_input_type(each)) for each in graph.inputs]
+        leaves += [(each.name, (tensor_type(each),), False) for each in graph.weights]
+        leaves += [(each.name, None, False) for each in graph.tables]
+        prefix = f"{name}:" if is_main else ""
+        nodes = [
+            parameter(text(key).removeprefix(prefix), text(key), outputs, is_tuple)
+            for key, outputs, is_tuple in leaves
+        ]
+        for node in graph.nodes:
+            results = texts(node.outputs) or [text(node.name)]
+            if node.op == "Constant" and not node.inputs:
+                value = _attribute(node.attributes[0] if node.attributes else b"")
+                nodes.append(constant(results[0], *decode_constant(value)))
+                self._constants.setdefault(results[0], nodes[-1])
+            else:
+                nodes.append(self._operator(node, results))
+        return Body(None if is_main else name, nodes)
+
+    def _operator(self, node: Any, results: list[str]) -> Node:
+        op, inputs = text(node.op), texts(node.inputs)
+        if not op:
+            raise GraphError(f"the {_WHAT} is damaged: node {results[0]!r} has no type")
+        shared: tuple[bytes, ...] = ()
+        callee = None
+        if op.startswith(_REFERENCE):
+            target = op.removeprefix(_REFERENCE)
+            if target in self._primitives:
+                op, shared = self._primitives[target]
+            elif target.startswith(_BUILT_IN):
+                op = target.partition("::")[2]
+            elif target in self._graphs:
+                op, callee = CALL, target
+            else:  # the function is a value, which becomes the last operand
+                op = CALL
+                inputs.append(target)
+        used = [callee] if callee else []
+        used += [value for value in inputs if value in self._graphs]
+        name = text(node.full_name)
+        facts = self._facts((*node.attributes, *shared))
+        return Node(
+            name,
+            op,
+            results,
+            facts.outputs,
+            scope=name.rpartition("/")[0],
+            attrs=facts.attrs,
+            inputs=inputs,
+            is_tuple=facts.is_tuple,
+            callee=callee,
+            uses=[each for each in used if each != self._main],
+        )
+
+
+def _attribute(data: bytes) -> Any:
+    return message("mindir", "Attribute").FromString(data)
+
+
+def _decode_facts(attributes: tuple[bytes, ...]) -> _Facts:
+    """The type comes first, so an attribute of the operator may be named `shape` as well."""
+    parsed = [_attribute(each) for each in attributes]
+    typed = next((index for index, each in enumerate(parsed) if is_type(each)), None)
+    outputs, is_tuple = (None, False) if typed is None else decode_type(parsed.pop(typed))
+    return _Facts({text(each.name): decode_value(each) for each in parsed}, outputs, is_tuple)
+
+
+def _input_type(value: Any) -> tuple[Outputs, bool]:
+    if value.tensors:
+        return tuple(map(tensor_type, value.tensors)), len(value.tensors) > 1
+    return decode_type(value.type) if value.HasField("type") else (None, False)

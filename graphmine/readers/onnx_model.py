@@ -1,0 +1,146 @@
+"""The reader of ONNX models. It needs the `onnx` extra, and never opens external weights."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import onnx
+
+from graphmine.errors import GraphError
+from graphmine.graph.store import Store
+from graphmine.graph.values import Attrs, TensorType
+from graphmine.readers import limits
+from graphmine.readers.bodies import Body, Node, constant, link, parameter
+from graphmine.readers.onnx_values import (
+    UNKNOWN,
+    decode_constant,
+    decode_type,
+    decode_value,
+    scope,
+    tensor_type,
+)
+from graphmine.readers.schema import decoding, text, texts
+
+_WHAT = "ONNX model"
+_STANDARD_DOMAINS = ("", "ai.onnx")
+
+
+def read(data: bytes) -> Store:
+    """Return the main graph, the local functions and the `If` and `Loop` bodies of a model."""
+    with decoding(_WHAT):
+        model = onnx.ModelProto.FromString(data)
+        if not (model.graph.node or model.graph.output):
+            raise GraphError(f"the {_WHAT} holds no graph")
+        if model.ir_version >= 3 and not model.opset_import:  # they follow the graph in the file
+            if model.producer_name == "MindSpore":
+                raise GraphError("this is MindIR from before MindSpore 1.1, or truncated ONNX")
+            raise GraphError(f"the {_WHAT} is truncated or damaged: it names no operator set")
+        return link(_Reader(model).bodies, _WHAT)
+
+
+class _Reader:
+    def __init__(self, model: Any) -> None:
+        self.bodies: list[Body] = []
+        self._size = 0
+        functions = {_qualified(each, each.name): each for each in model.functions}
+        self._functions = set(functions)
+        self._taken = set(functions)
+        self._add_graph(None, model.graph, depth=0)
+        for name, function in functions.items():
+            types = _types(function.value_info)
+            inputs = {value: types.get(value, UNKNOWN) for value in texts(function.input)}
+            self._add_body(name, inputs, function.node, types, depth=0)
+
+    def _add_graph(self, name: str | None, graph: Any, depth: int) -> None:
+        if depth > limits.MAX_BODY_DEPTH:
+            raise GraphError(f"bodies are nested deeper than the limit of {limits.MAX_BODY_DEPTH}")
+        leaves = {text(each.name): decode_type(each.type) for each in graph.input}
+        leaves |= {text(each.name): tensor_type(each) for each in graph.initializer}
+        leaves |= {text(each.values.name): tensor_type(each) for each in graph.sparse_initializer}
+        types = _types([*graph.output, *graph.value_info])
+        self._add_body(name, leaves, graph.node, types, depth, texts(o.name for o in graph.output))
+
+    def _add_body(
+        self,
+        name: str | None,
+        leaves: dict[str, TensorType],
+        nodes: Any,
+        types: dict[str, TensorType],
+        depth: int,
+        returned: Iterable[str] = (),
+    ) -> None:
+        self._size += len(nodes)
+        limits.check_nodes(self._size)
+        body = Body(name, returned=list(returned) if name else [])
+        self.bodies.append(body)
+        prefix = f"{name}:" if name else ""
+        body.nodes += [parameter(prefix + value, value, (leaf,)) for value, leaf in leaves.items()]
+        given = set(texts(node.name for node in nodes))
+        for node in nodes:
+            results = texts(node.output)
+            if _is_constant(node):
+                leaf = constant(results[0], *decode_constant(node.attribute[0]))
+                body.nodes.append(leaf._replace(name=text(node.name) or leaf.name))
+                continue
+            # An unnamed node goes by its first output, under which other tools show it too.
+            label = text(node.name) or next((r for r in results if r and r not in given), "")
+            body.nodes.append(self._operator(node, label, types, depth))
+
+    def _operator(self, node: Any, name: str, types: dict[str, TensorType], depth: int) -> Node:
+        if not node.op_type:
+            raise GraphError(f"the {_WHAT} is damaged: node {name!r} has no type")
+        attrs: Attrs = {}
+        uses: list[str] = []
+        for attribute in node.attribute:
+            key = text(attribute.name)
+            graphs = [attribute.g] if attribute.HasField("g") else attribute.graphs
+            for graph in graphs:
+                uses.append(self._new_name(f"{name or text(node.op_type)}/{key}"))
+                self._add_graph(uses[-1], graph, depth + 1)
+            if not graphs:
+                attrs[key] = decode_value(attribute)
+        inputs, results = texts(node.input), _trimmed(texts(node.output))
+        inputs = inputs if uses else _trimmed(inputs)  # captured values take the following ports
+        if "" in inputs:  # or else Clip(x, min) and Clip(x, "", max) would look alike
+            attrs["omitted_inputs"] = tuple(port for port, value in enumerate(inputs) if not value)
+        op = _qualified(node, node.op_type)
+        is_call = op in self._functions
+        return Node(
+            name,
+            text(node.op_type) if is_call else op,
+            results,
+            tuple(types.get(value, UNKNOWN) for value in results),
+            scope=scope(node, name),
+            attrs=attrs,
+            inputs=inputs,
+            callee="|".join([op] * is_call + uses) or None,
+            uses=uses,
+        )
+
+    def _new_name(self, name: str) -> str:
+        while name in self._taken:
+            name += f"#{len(self._taken)}"
+        self._taken.add(name)
+        return name
+
+
+def _is_constant(node: Any) -> bool:
+    standard = node.op_type == "Constant" and node.domain in _STANDARD_DOMAINS
+    return bool(standard and node.attribute and node.output and not node.input)
+
+
+def _qualified(owner: Any, name: str) -> str:
+    """Return the name of a node's type or of a function, as ONNX's text syntax writes it."""
+    domain = "" if owner.domain in _STANDARD_DOMAINS else f"{text(owner.domain)}."
+    return domain + text(name) + (f":{text(owner.overload)}" if owner.overload else "")
+
+
+def _types(values: Iterable[Any]) -> dict[str, TensorType]:
+    typed = (each for each in values if each.type.WhichOneof("value"))
+    return {text(each.name): decode_type(each.type) for each in typed}
+
+
+def _trimmed(values: list[str]) -> list[str]:
+    """Omitted values at the end may be written or not."""
+    while values and not values[-1]:
+        values.pop()
+    return values
