@@ -26,11 +26,11 @@ BERT = ROOT / "graphs" / "bert_pretrain.pb"
 
 
 def plain_model() -> Any:
-    """Return the class of an anf_ir model whose inputs are messages, as in MindSpore's schema."""
+    """Return the class of an anf_ir model whose nodes are messages, as in MindSpore's schema."""
     bindings = (ROOT / "graphmine" / "readers" / "schemas" / "anf_ir.binpb").read_bytes()
     (file,) = descriptor_pb2.FileDescriptorSet.FromString(bindings).file
-    inputs = next(each for each in file.message_type if each.name == "Node").field[0]
-    inputs.type, inputs.type_name = inputs.TYPE_MESSAGE, ".graphmine.anf_ir.Reference"
+    nodes = next(each for each in file.message_type if each.name == "Graph").field[0]
+    nodes.type, nodes.type_name = nodes.TYPE_MESSAGE, ".graphmine.anf_ir.Node"
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("graphmine.anf_ir.Model"))

@@ -39,9 +39,10 @@ def text(value: str | bytes) -> str:
     return value if isinstance(value, str) else value.decode(errors="backslashreplace")
 
 
-def texts(values: Iterable[str | bytes]) -> list[str]:
+def texts(values: Iterable[Any]) -> list[str]:
     """Return `text` of each value."""
-    return [value if isinstance(value, str) else text(value) for value in values]
+    values = list(values)
+    return list(map(text, values)) if bytes in set(map(type, values)) else values
 
 
 def single(number: float) -> float:

@@ -23,7 +23,9 @@ def mixed_precision_step():
     network = Blocks()
     optimizer = nn.Momentum(network.trainable_params(), 0.01, 0.9)
     loss = nn.SoftmaxCrossEntropyWithLogits(sparse=True, reduction="mean")
-    return ms.amp.build_train_network(network, optimizer, loss, level="O2").set_train()
+    scale = ms.amp.FixedLossScaleManager(128, drop_overflow_update=False)
+    step = ms.amp.build_train_network(network, optimizer, loss, "O2", loss_scale_manager=scale)
+    return step.set_train()
 
 
 def test_a_cell_in_the_default_mode_gives_the_graph_of_its_file():
@@ -75,9 +77,9 @@ def test_a_failure_is_one_line_and_restores_the_mode(tmp_path, monkeypatch):
     [
         ("anf_ir", "Model", anf_ir_pb2.ModelProto),
         ("anf_ir", "Event", summary_pb2.Event),
+        ("anf_ir", "Node", anf_ir_pb2.NodeProto),
         ("anf_ir", "Type", anf_ir_pb2.TypeProto),
         ("anf_ir", "Entry", anf_ir_pb2.AttributeProto),
-        ("anf_ir", "Reference", anf_ir_pb2.InputProto),
         ("mindir", "Model", mind_ir_pb2.ModelProto),
         ("mindir", "Attribute", mind_ir_pb2.AttributeProto),
     ],

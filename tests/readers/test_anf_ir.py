@@ -5,7 +5,7 @@ import pytest
 
 import graphmine
 from graphmine import GraphmineError, GraphmineWarning
-from graphmine.readers import limits
+from graphmine.readers import anf_table, limits
 from tests.readers.samples import (
     FIXTURES,
     LENET,
@@ -37,6 +37,16 @@ BARE_LENET = LENET.read_bytes()[6:]
 def test_the_shipped_graphs_keep_the_digest_that_result_files_store(name, size, digest):
     graph = graphmine.load(ROOT / "graphs" / f"{name}.pb")
     assert (graph.name, len(graph), graph.sha256[:8]) == (f"{name}.pb", size, digest)
+
+
+@pytest.mark.parametrize("path", [LENET, FIXTURES / "lenet_ms1.pb"])
+def test_reading_nodes_in_batches_equals_reading_them_one_by_one(monkeypatch, path):
+    monkeypatch.setattr(anf_table, "_BATCH", 7)
+    with monkeypatch.context() as patch:
+        patch.setattr(anf_table, "_one_by_one", None)
+        in_batches = graphmine.load(path)
+    monkeypatch.setattr(anf_table, "_all_at_once", lambda nodes: None)
+    assert graphmine.load(path).sha256 == in_batches.sha256
 
 
 def test_an_operator_has_its_scope_attributes_types_and_operands():
