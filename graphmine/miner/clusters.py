@@ -66,7 +66,7 @@ def gather(dag: Dag, places: Array, net: Net, run: Record) -> int:
             cluster, group = net.clusters[count], places[op].group
             cluster.kind = dag.ops[op].label if group == LOOSE else run.labels + group
             cluster.size, cluster.region, cluster.head = 1, dag.ops[op].region, op
-            cluster.caller = -1
+            cluster.caller, cluster.mark, cluster.taken = -1, 0, 0
             rings.clear(net.halves, ring_of(net.links, count, OUT))
             rings.clear(net.halves, ring_of(net.links, count, IN))
             net.unit[op], net.chain[op] = count, -1
