@@ -10,9 +10,11 @@ _HOMES = {
     "Graph": "graph.graph",
     "Pattern": "result.pattern",
     "Result": "result.result",
+    "grid": "sweep.api",
     "load": "readers.load",
     "load_result": "result.reading",
     "mine": "mining",
+    "plot_grid": "sweep.plot",
     "verify": "verification",
 }
 

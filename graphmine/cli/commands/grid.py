@@ -1,0 +1,158 @@
+"""Mine many graphs with many settings, and write a table.
+
+Each LIST holds values apart by commas or spaces. Every combination gives a row for each graph.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from graphmine.cli import arguments
+from graphmine.errors import GraphmineWarning, OptionError
+from graphmine.options import MODES
+from graphmine.reports.tables import plural, printable
+from graphmine.sweep.settings import AXES, expand
+
+if TYPE_CHECKING:
+    from graphmine.sweep.runner import Sweep
+
+_LISTS: tuple[tuple[str, str, Callable[[str], Any], str], ...] = (
+    ("--max", "max_nodes", arguments.limit, "most operators in a pattern, or none"),
+    ("--min", "min_nodes", arguments.integer, "fewest operators in a pattern"),
+    ("--min-instances", "min_instances", arguments.integer, "fewest instances of a pattern"),
+    ("--scope-boundary", "scope_boundary", arguments.switch, "keep instances within one scope"),
+    ("--scope-depth", "scope_depth", arguments.limit, "scope segments that the boundary compares"),
+    ("--isomorphism", "isomorphism", arguments.choice(*MODES), "what makes operators equal"),
+)
+
+
+class _List(argparse.Action):
+    """Reads a list that the shell may have split at its spaces. `const` parses one value."""
+
+    def __call__(self, parser: Any, args: Any, values: Any, flag: str | None = None) -> None:
+        try:
+            parsed = arguments.list_of(self.const)(" ".join(values))
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
+        setattr(args, self.dest, (getattr(args, self.dest) or []) + parsed)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--graphs",
+        action="extend",
+        nargs="+",
+        required=True,
+        metavar="PATH",
+        help="graph files, or folders to search at any depth (may be repeated)",
+    )
+    words = {True: "on", False: "off", None: "none"}
+    for flag, field, parse, meaning in _LISTS:
+        default = ",".join(words.get(value, str(value)) for value in AXES[field])
+        text = f"{meaning} (default: {default})"
+        parser.add_argument(
+            flag, dest=field, action=_List, const=parse, nargs="+", metavar="LIST", help=text
+        )
+    arguments.add_effort(parser)
+    arguments.add_selection(parser)
+
+    group = parser.add_argument_group("running")
+    group.add_argument(
+        "--jobs", type=arguments.integer, metavar="N", help="threads (default: all usable cores)"
+    )
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://host:8786"
+    )
+    group.add_argument(
+        "--resume", action="store_true", help="reuse the rows that earlier runs left for this -o"
+    )
+
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o",
+        "--output",
+        default="grid.csv",
+        metavar="FILE",
+        help="the table, or - for standard output (default: %(default)s)",
+    )
+    group.add_argument("--results", metavar="DIR", help="keep each row's result file here")
+    group.add_argument("--plot", metavar="FILE", help="draw the table as a .pdf, .png or .svg")
+
+
+def execute(args: argparse.Namespace) -> int:
+    began = time.perf_counter()
+    sweep = _prepare(args)
+    try:
+        table = sweep.run()
+    except KeyboardInterrupt:
+        if sweep.journal_path and sweep.table.finished:
+            kept = f"{sweep.table.finished:,} of {plural(len(sweep.table), 'row')} are kept"
+            print(f"\ngraphmine: {kept}; add --resume to do the rest", end="", file=sys.stderr)
+        raise
+
+    from graphmine.sweep.summary import best_settings, failures
+
+    piped = args.output == "-"
+    if piped:
+        _write_out(table.to_csv())
+    for line in failures(table):
+        warnings.warn(line, GraphmineWarning, stacklevel=1)
+    failed = len(table) - table.finished
+    facts = [
+        f"{plural(len(table.sources), 'graph')} × {plural(len(table.settings), 'setting')}",
+        *[f"{sweep.reused:,} reused"] * bool(sweep.reused),
+        *[f"{failed:,} failed"] * bool(failed),
+    ]
+    where = "standard output" if piped else printable(args.output)
+    wrote = f"Wrote {plural(len(table), 'row')} ({', '.join(facts)}) to {where}"
+    report = [best_settings(table), f"{wrote} in {time.perf_counter() - began:.1f} s."]
+    aside = piped or args.output == "/dev/stdout"
+    print("\n\n".join(filter(None, report)), file=sys.stderr if aside else sys.stdout)
+    if args.plot is not None and table.finished:
+        from graphmine.sweep.plot import plot_grid
+
+        plot_grid(table.to_frame(), output=args.plot)
+    return 1 if failed else 0
+
+
+def _prepare(args: argparse.Namespace) -> Sweep:
+    """Return the sweep, having raised for everything that can be told before it runs."""
+    axes = {field: getattr(args, field) or default for field, default in AXES.items()}
+    settings, selection = expand(args.effort, **axes), arguments.selection_of(args)
+
+    from graphmine.sweep.plot import check_plot
+    from graphmine.sweep.runner import Sweep
+    from graphmine.sweep.sources import gather
+
+    if args.plot is not None:
+        check_plot(args.plot)
+        if os.path.realpath(args.plot) == os.path.realpath(args.output):
+            raise OptionError(f"{args.plot}: the plot would overwrite the table")
+    sweep = Sweep(
+        gather(args.graphs, selection),
+        settings,
+        jobs=args.jobs,
+        scheduler=args.scheduler,
+        output=None if args.output == "-" else args.output,
+        resume=args.resume,
+        results=args.results,
+    )
+    if args.plot is not None:
+        sweep.check_output(args.plot)
+    return sweep
+
+
+def _write_out(content: bytes) -> None:
+    """Write UTF-8 whatever the locale, so that `-o - > FILE` gives the same file as `-o FILE`."""
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.write(content.decode())
+    sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""Mining many graphs with many settings, on one machine or several."""

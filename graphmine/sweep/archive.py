@@ -1,0 +1,86 @@
+"""The folder of result files: a subfolder per graph, and a file per setting."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from graphmine.errors import GraphmineError
+from graphmine.files import PathLike, check_writable, naming, read_bytes, write_atomically
+from graphmine.graph.selection import Selection
+from graphmine.options import Options
+from graphmine.sweep.sources import Source
+
+
+class Archive:
+    """Raises `GraphmineError` at once if the folder cannot be made or written."""
+
+    def __init__(self, folder: PathLike, sources: Sequence[Source]) -> None:
+        root = Path(folder)
+        with naming(root, "write"):
+            if root.exists() and not root.is_dir():
+                raise OSError("it is not a folder")
+            root.mkdir(parents=True, exist_ok=True)
+            try:
+                check_writable(root / "result.json")
+            except GraphmineError:
+                raise OSError("no file can be made in this folder") from None
+        self._folders: dict[Source, Path] = {}
+        taken: set[str] = set()
+        for source in sources:
+            name = _folder_name(source.name)
+            while name.casefold() in taken or (root / name).is_file():  # such as the graph itself
+                name += "_"
+            taken.add(name.casefold())
+            self._folders[source] = root / name
+
+    def path(self, source: Source, options: Options) -> Path:
+        return self._folders[source] / file_name(options, source.selection)
+
+    def save(self, source: Source, options: Options, text: str) -> str:
+        """Write one result file, and return its digest."""
+        path = self.path(source, options)
+        with naming(path.parent, "write"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        content = text.encode(errors="backslashreplace")
+        write_atomically(path, content)
+        return _digest(content)
+
+    def holds(self, source: Source, options: Options, digest: str | None) -> bool:
+        """Tell whether the result file is still the one for which `save` returned `digest`."""
+        try:
+            return digest == _digest(read_bytes(self.path(source, options)))
+        except GraphmineError:
+            return False
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _folder_name(name: str) -> str:
+    """Return a relative path that stays below the archive, whatever a graph is called."""
+    parts = [re.sub(r'[<>:"\\|?*]', "_", part) for part in name.split("/") if part.strip(".")]
+    return "/".join(part.encode()[:240].decode(errors="ignore") for part in parts) or "graph"
+
+
+def file_name(options: Options, selection: Selection) -> str:
+    """Return a name that differs for any two settings.
+
+    >>> file_name(Options(), Selection(dataflow=True))
+    'structure-off-max36-min3-instances2-dataflow.json'
+    """
+    globs = ascii((selection.include, selection.exclude)).encode()
+    parts = [
+        options.isomorphism,
+        "on" if options.scope_boundary else "off",
+        f"max{options.max_nodes or 'none'}",
+        f"min{options.min_nodes}",
+        f"instances{options.min_instances}",
+        options.scope_depth and f"depth{options.scope_depth}",
+        options.effort != Options.effort and options.effort,
+        selection.dataflow and "dataflow",
+        selection.phase,
+        (selection.include or selection.exclude) and f"scopes{_digest(globs)[:8]}",
+    ]
+    return "-".join(str(part) for part in parts if part) + ".json"

@@ -1,0 +1,207 @@
+"""Running a sweep on a Dask cluster that shares no file with this machine.
+
+Graphs are read here and travel as arrays, without their weights. Each is the result of a task, not
+scattered data, so that the scheduler can restore it when the worker that holds it dies.
+"""
+
+import contextlib
+import pickle
+import queue
+import threading
+import time
+import uuid
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from graphmine.errors import GraphmineError, OptionError
+from graphmine.graph.graph import Graph
+from graphmine.miner.jit import new_stop
+from graphmine.sweep.failure import explain
+from graphmine.sweep.fingerprint import fingerprint
+from graphmine.sweep.settings import Piece
+from graphmine.sweep.sources import Source
+from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece
+
+CONNECT_SECONDS = 5.0
+WORKER_SECONDS = 30.0  # how long a cluster may be without any worker
+_PIECES_PER_THREAD = 3  # submitted at a time: enough to hide the loading of the next graph
+_POLL_SECONDS = 0.5
+
+_TURNS: weakref.WeakKeyDictionary[Graph, threading.Lock] = weakref.WeakKeyDictionary()
+
+
+@contextlib.contextmanager
+def connect(address: str) -> Iterator["Cluster"]:
+    """Give the cluster at `address`. Raises `GraphmineError` unless it can run this graphmine."""
+    if not isinstance(address, str) or not address.strip():
+        raise OptionError(f"scheduler must be an address like tcp://host:8786, not {address!r}")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise GraphmineError(
+            'a scheduler needs Dask: pip install "dask[distributed]", or ".[dask]" in a clone'
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = "no answer" if isinstance(error, OSError) else explain(error)
+        raise GraphmineError(f"{address}: cannot reach a Dask scheduler: {cause}") from None
+    try:
+        yield Cluster(client, address)
+    finally:
+        with contextlib.suppress(OSError):
+            client.close(timeout=0.5)
+
+
+class _Task(NamedTuple):
+    source: Source
+    graph: Any  # the future of the graph, which keeps it on the cluster
+    piece: Piece
+
+
+class Cluster:
+    """The workers of one scheduler, all of which had this graphmine when last asked."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self._client = client
+        self._address = address
+        self._token = uuid.uuid4().hex
+        self._numbers = count()
+        self._version, self._guarded = _portable_functions()
+        self._running: dict[Any, _Task] = {}
+        self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._counted = 0.0  # when `threads` was last right
+        self.threads = 0
+        self._count_threads()
+        self._check_versions()
+
+    def run(self, jobs: Iterable[Job], keep: bool, deliver: Deliver) -> None:
+        """Do the pieces of `jobs` in their order, calling `deliver` from this thread."""
+        for source, pieces in jobs:
+            self._collect(self.threads * _PIECES_PER_THREAD, keep, deliver)
+            graph = source.load()
+            if graph is None:
+                for options in (options for piece in pieces for options in piece):
+                    deliver(source, Outcome(options, error=source.failure))
+                continue
+            shipped = self._submit(_unpack, (graph._store, graph.name, graph._selection))
+            for piece in pieces:
+                self._start(_Task(source, shipped, piece), keep)
+        self._collect(0, keep, deliver)
+
+    def _submit(self, function: Callable[..., Any], data: tuple, *futures: Any) -> Any:
+        number = next(self._numbers)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._ask(
+                self._client.submit,
+                self._guarded,
+                fingerprint(),
+                pickle.dumps((function, data), protocol=5),
+                *futures,
+                key=(f"graphmine{function.__name__}-{self._token}", number),
+                priority=-number,
+            )
+
+    def _start(self, task: _Task, keep: bool) -> None:
+        future = self._submit(_mine, (task.piece, keep), task.graph)
+        self._running[future] = task
+        future.add_done_callback(self._finished.put)
+
+    def _collect(self, at_most: int, keep: bool, deliver: Deliver) -> None:
+        """Deliver what is finished, and wait until `at_most` pieces are not."""
+        while len(self._running) > at_most or not self._finished.empty():
+            try:
+                future = self._finished.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                pass
+            else:
+                self._settle(future, keep, deliver)
+            if time.monotonic() > self._counted + _POLL_SECONDS:
+                self._count_threads()
+
+    def _settle(self, future: Any, keep: bool, deliver: Deliver) -> None:
+        task = self._running.pop(future)
+        if future.cancelled():
+            raise GraphmineError(f"{self._address}: the scheduler went away or cancelled the sweep")
+        try:
+            outcomes = future.result(timeout=_POLL_SECONDS * 4 + CONNECT_SECONDS)
+        except TimeoutError:  # its worker died before handing it over, so it is being done again
+            self._running[future] = task
+            future.add_done_callback(self._finished.put)
+            return
+        except Exception as error:
+            self._check_versions()
+            if len(task.piece) > 1:  # find the setting that kills workers, and save the others
+                for options in task.piece:
+                    self._start(task._replace(piece=[options]), keep)
+                return
+            outcomes = [Outcome(task.piece[0], error=explain(error))]
+        for outcome in outcomes:
+            deliver(task.source, outcome)
+
+    def _count_threads(self) -> None:
+        """Follow workers as they come and go, waiting a while if there is none."""
+        deadline = time.monotonic() + WORKER_SECONDS
+        while not (threads := sum(self._ask(self._client.nthreads).values())):
+            if time.monotonic() > deadline:
+                raise GraphmineError(
+                    f"{self._address}: the scheduler has no worker; start one with `dask worker`"
+                )
+            time.sleep(_POLL_SECONDS)
+        self.threads, self._counted = threads, time.monotonic()
+
+    def _check_versions(self) -> None:
+        versions = self._ask(self._client.run, self._version, on_error="ignore")
+        for worker, version in sorted(versions.items()):
+            if version != fingerprint():
+                found = f"graphmine {version}" if version else "no graphmine"
+                raise GraphmineError(
+                    f"worker {worker} has {found}, but this is graphmine {fingerprint()}; "
+                    "install the same version on every worker, and restart them"
+                )
+
+    def _ask(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return method(*arguments, **keywords)
+        except Exception as error:
+            if isinstance(error, OSError) or self._client.status != "running":
+                raise GraphmineError(f"{self._address}: the scheduler went away") from None
+            raise
+
+
+def _portable_functions() -> tuple[Callable[[], str | None], Callable[..., Any]]:
+    """Nested functions are pickled whole, so these run where graphmine is absent or another."""
+
+    def version() -> str | None:
+        try:
+            import graphmine
+        except ImportError:
+            return None
+        try:
+            from graphmine.sweep.fingerprint import fingerprint
+        except ImportError:
+            return getattr(graphmine, "__version__", None)
+        return fingerprint()
+
+    def guarded(expected: str, call: bytes, *inputs: Any) -> Any:
+        if version() != expected:  # a worker that joined after the check
+            raise RuntimeError(f"a worker had graphmine {version()}, not {expected}")
+        function, data = pickle.loads(call)
+        return function(*inputs, *data)
+
+    return version, guarded
+
+
+def _unpack(store: Any, name: str, selection: Any) -> Graph:
+    graph = Graph(store, name)
+    graph._selection = selection
+    return graph
+
+
+def _mine(graph: Graph, piece: Piece, keep: bool) -> list[Outcome]:
+    turn = _TURNS.setdefault(graph, threading.Lock())
+    return list(mine_piece(graph, piece, keep, turn, new_stop()))

@@ -1,0 +1,69 @@
+"""Running a sweep on this machine, in threads that share each graph."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from graphmine.graph.graph import Graph
+from graphmine.miner.jit import interruptibly
+from graphmine.sweep.settings import Piece
+from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece
+
+
+def run_locally(jobs: Iterable[Job], workers: int, keep: bool, deliver: Deliver) -> None:
+    """Do the pieces of `jobs` in their order, calling `deliver` from the workers' threads.
+
+    A graph is held from its first piece to its last, so at most `workers` are held at a time.
+    """
+
+    def calls(stop: np.ndarray) -> Iterator[Any]:
+        for job in jobs:
+            shared = _SharedGraph(job)
+            for piece in job.pieces:
+                if stop[0]:
+                    return
+                yield delayed(shared.mine)(piece, keep, deliver, stop)
+
+    def drive(stop: np.ndarray) -> None:
+        pool = Parallel(workers, backend="threading", batch_size=1, return_as="generator_unordered")
+        try:
+            for _ in pool(calls(stop)):
+                pass
+        finally:
+            stop[0] = 1
+
+    interruptibly(drive)
+
+
+class _SharedGraph:
+    """A graph that the first of its pieces loads, and the last lets go."""
+
+    def __init__(self, job: Job) -> None:
+        self._source = job.source
+        self._pieces_left = len(job.pieces)
+        self._graph: Graph | None = None
+        self._turn = threading.Lock()
+
+    def mine(self, piece: Piece, keep: bool, deliver: Deliver, stop: np.ndarray) -> None:
+        if stop[0]:
+            return
+        graph = self._take()
+        outcomes: Iterable[Outcome]
+        if graph is None:
+            outcomes = [Outcome(options, error=self._source.failure) for options in piece]
+        else:
+            outcomes = mine_piece(graph, piece, keep, self._turn, stop)
+        for outcome in outcomes:
+            deliver(self._source, outcome)
+
+    def _take(self) -> Graph | None:
+        with self._turn:
+            graph = self._graph
+            if graph is None and self._source.failure is None:
+                graph = self._source.load()
+            self._pieces_left -= 1
+            self._graph = graph if self._pieces_left else None
+            return graph

@@ -1,0 +1,40 @@
+"""The progress bar, for a terminal or a notebook."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from typing import Any
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return bool(ipython) and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+@contextlib.contextmanager
+def progress_bar(total: int, done: int, shown: bool | None) -> Iterator[Callable[[], object]]:
+    """Give a function that counts one row. With `shown=None`, draw only where someone watches."""
+    if shown is None:
+        shown = _in_notebook() or bool(sys.stderr and sys.stderr.isatty())
+    if not shown:
+        yield lambda: None
+        return
+    tqdm: Any
+    if _in_notebook() and find_spec("ipywidgets"):
+        from tqdm.notebook import tqdm
+    else:
+        from tqdm import tqdm
+    show_warning = warnings.showwarning
+
+    def show_above(*arguments: Any, **keywords: Any) -> None:
+        with tqdm.external_write_mode(file=sys.stderr):
+            show_warning(*arguments, **keywords)
+
+    warnings.showwarning = show_above
+    try:
+        with tqdm(total=total, initial=done, unit="row", miniters=1, dynamic_ncols=True) as bar:
+            yield bar.update
+    finally:
+        warnings.showwarning = show_warning

@@ -1,0 +1,157 @@
+"""One sweep from start to end: what is known already, who does the rest, and where it goes."""
+
+import contextlib
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from joblib import cpu_count
+
+from graphmine.errors import GraphmineError, OptionError
+from graphmine.files import PathLike, check_writable, write_atomically
+from graphmine.options import Options, whole_number
+from graphmine.sweep.archive import Archive
+from graphmine.sweep.journal import Entry, Journal
+from graphmine.sweep.local import run_locally
+from graphmine.sweep.progress import progress_bar
+from graphmine.sweep.settings import cut
+from graphmine.sweep.sources import Source
+from graphmine.sweep.table import Table
+from graphmine.sweep.work import Job, Outcome
+
+
+class Sweep:
+    """Takes the keywords of `graphmine.grid`, and raises at once for what would fail later."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        settings: Sequence[Options],
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        output: PathLike | None = None,
+        resume: bool = False,
+        results: PathLike | None = None,
+    ) -> None:
+        if jobs is not None and scheduler is not None:
+            raise OptionError("jobs (--jobs) has no effect with a scheduler, whose workers decide")
+        self.table = Table(sources, settings)
+        self.reused = 0  # rows that came from the journal
+        self.journal_path = None if output is None else _journal_beside(Path(output))
+        self._workers = (
+            cpu_count() if jobs in (None, -1) else whole_number(jobs, "jobs (--jobs)", 1)
+        )
+        self._scheduler = scheduler
+        self._output = output
+        self._resume = resume
+        if resume and self.journal_path is None:
+            raise OptionError("resume (--resume) needs the table's file as output (-o)")
+        if output is not None:
+            self.check_output(output)
+        self._archive = None if results is None else Archive(results, sources)
+        self._journal: Journal | None = None
+        self._count: Callable[[], object] | None = None  # `None` while no row is wanted
+        self._lock = threading.Lock()
+
+    def check_output(self, path: PathLike) -> None:
+        """Raise if `path` cannot be written, or is one of the graphs."""
+        check_writable(path)
+        files = [each.origin for each in self.table.sources if isinstance(each.origin, Path)]
+        if os.path.realpath(path) in map(os.path.realpath, files):
+            raise OptionError(f"{path}: the output would overwrite an input")
+
+    def run(self, progress: bool | None = None) -> Table:
+        """Fill the table, and write it if there is an output."""
+        complete = False
+        self._journal = None if self.journal_path is None else Journal(self.journal_path)
+        try:
+            if self._journal and self._resume:
+                self._recall(self._journal)
+            if self.reused < len(self.table):
+                self._mine(progress)
+            self._require_a_graph()
+            if self._output is not None:
+                write_atomically(self._output, self.table.to_csv())
+            complete = True
+        finally:
+            if self._journal:
+                self._journal.close(forget_older=complete and not self._resume)
+        return self.table
+
+    def _recall(self, journal: Journal) -> None:
+        owners: dict[str | None, list[Source]] = defaultdict(list)
+        for source in self.table.sources:
+            owners[source.key].append(source)
+        wanted = set(self.table.settings)
+        for entry in journal.entries():
+            for source in owners.get(entry.key, ()) if entry.options in wanted else ():
+                if not self._archive or self._archive.holds(source, entry.options, entry.result):
+                    self.table.fill(source, entry.options, entry.figures)
+        self.reused = self.table.finished
+
+    def _mine(self, progress: bool | None) -> None:
+        keep = self._archive is not None
+        if self._scheduler is None:
+            workers = min(self._workers, len(self.table) - self.reused)
+            with self._accepting(progress):
+                run_locally(self._jobs(workers), workers, keep, self._deliver)
+        else:
+            from graphmine.sweep.cluster import connect
+
+            with connect(self._scheduler) as cluster, self._accepting(progress):
+                cluster.run(self._jobs(cluster.threads), keep, self._deliver)
+
+    def _jobs(self, workers: int) -> Iterator[Job]:
+        """Yield the largest graphs first, each in enough pieces for its share of the workers."""
+        sources = [source for source in self.table.sources if self.table.missing(source)]
+        total = max(sum(source.weight for source in sources), 1)
+        for source in sorted(sources, key=lambda source: -source.weight):
+            share = max(workers * source.weight // total, 1)
+            yield Job(source, cut(self.table.missing(source), share))
+
+    @contextlib.contextmanager
+    def _accepting(self, progress: bool | None) -> Iterator[None]:
+        """Workers can outlive an interrupted sweep by a moment; what they bring then is dropped."""
+        with progress_bar(len(self.table), self.reused, progress) as self._count:
+            try:
+                yield
+            finally:
+                with self._lock:
+                    self._count = None
+
+    def _deliver(self, source: Source, outcome: Outcome) -> None:
+        options, figures, text, error = outcome
+        digest = None
+        if self._archive and text is not None:
+            try:
+                digest = self._archive.save(source, options, text)
+            except GraphmineError as failure:
+                error = str(failure)
+        with self._lock:
+            if self._count is None:
+                return
+            if error is not None:
+                self.table.fail(source, options, error)
+            else:
+                if self._journal and source.key:
+                    self._journal.add(Entry(source.key, options, figures, digest))
+                self.table.fill(source, options, figures)
+            self._count()
+
+    def _require_a_graph(self) -> None:
+        """If the user named each graph and none could be read, the input is wrong, not a row."""
+        sources = self.table.sources
+        if all(source.named and source.failure for source in sources):
+            raise GraphmineError(sources[0].failure)
+
+
+def _journal_beside(output: Path) -> Path | None:
+    """Devices and pipes have nothing beside them."""
+    if output.absolute().parts[1:2] == ("dev",) and output.parts[2:3] != ("shm",):
+        return None
+    if os.path.exists(output) and not os.path.isfile(output):  # noqa: PTH110, PTH113 - never raise
+        return None
+    return Path(f"{output}.journal")

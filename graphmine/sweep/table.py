@@ -1,0 +1,119 @@
+"""The table of a sweep: a row per graph and setting, as CSV or as a pandas frame."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphmine.options import Options
+from graphmine.result.metrics import Metrics
+from graphmine.sweep.sources import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FIGURES: dict[str, Any] = {"seconds": float} | {each.name: each.type for each in fields(Metrics)}
+_LEADING = ("isomorphism", "scope_boundary", "max_nodes", "min_nodes", "min_instances")
+_TRAILING = tuple(each.name for each in fields(Options) if each.name not in _LEADING)
+_SELECTION = ("dataflow", "phase", "include", "exclude")
+COLUMNS = ("graph", *_LEADING, *FIGURES, "error", *_TRAILING, *_SELECTION)
+
+# What a spreadsheet would take for a formula, a number, a date or a truth value.
+_NOT_TEXT = re.compile(r"\s*(['=+\-@#].*|[$(.]*\d[\d\s.,:/e%)+-]*|true|false)\s*", re.I | re.S)
+
+
+class Table:
+    """Holds the figures in one array, so that a row costs 72 bytes."""
+
+    def __init__(self, sources: Sequence[Source], settings: Sequence[Options]) -> None:
+        self.sources = sources
+        self.settings = settings
+        self._blocks = {source: number for number, source in enumerate(sources)}
+        self._lines = {options: number for number, options in enumerate(settings)}
+        self._figures = np.full((len(sources), len(settings), len(FIGURES)), np.nan)
+        self._errors: dict[Source, dict[Options, str]] = {}
+
+    def __len__(self) -> int:
+        return len(self.sources) * len(self.settings)
+
+    @property
+    def finished(self) -> int:
+        """The number of rows that have their figures."""
+        return int(np.isfinite(self._figures[:, :, 0]).sum())
+
+    def fill(self, source: Source, options: Options, figures: Sequence[float]) -> None:
+        self._figures[self._blocks[source], self._lines[options]] = figures
+
+    def fail(self, source: Source, options: Options, error: str) -> None:
+        self._errors.setdefault(source, {})[options] = error
+
+    def missing(self, source: Source) -> list[Options]:
+        """Return the settings that have no figures for `source`."""
+        seconds = self._figures[self._blocks[source], :, 0]
+        return [self.settings[line] for line in np.flatnonzero(np.isnan(seconds)).tolist()]
+
+    def errors(self, source: Source) -> list[str]:
+        """Return the error of each failed row of `source`."""
+        errors = self._errors.get(source, {})
+        return [errors[options] for options in self.settings if options in errors]
+
+    def rows(self, source: Source) -> Iterator[dict[str, Any]]:
+        """Yield the rows of one graph by column. What a row lacks is `None`."""
+        errors = self._errors.get(source, {})
+        common = {"graph": source.name} | {
+            name: _globs(value) if isinstance(value, tuple) else value
+            for name, value in vars(source.selection).items()
+        }
+        block = self._figures[self._blocks[source]].tolist()
+        for options, figures in zip(self.settings, block, strict=True):
+            row = common | vars(options) | {"error": errors.get(options)}
+            for (name, kind), value in zip(FIGURES.items(), figures, strict=True):
+                row[name] = kind(value) if value == value else None
+            yield row
+
+    def to_csv(self) -> bytes:
+        """Return the table as UTF-8, with names marked so that a spreadsheet keeps them as text."""
+        text = io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace", newline="")
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for source in self.sources:
+            name = as_text(source.name)
+            for row in self.rows(source):
+                row["graph"], row["error"] = name, row["error"] and as_text(row["error"])
+                writer.writerow([row[column] for column in COLUMNS])
+        return text.detach().getvalue()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the table. A column of whole numbers with gaps is `Int64`."""
+        import pandas as pd
+
+        columns: dict[str, Any] = {name: [] for name in COLUMNS}
+        for source in self.sources:
+            for row in self.rows(source):
+                for name, values in columns.items():
+                    values.append(row[name])
+        for name, kind in (FIGURES | {"max_nodes": int, "scope_depth": int}).items():
+            if None in columns[name]:
+                columns[name] = pd.Series(columns[name], dtype="Int64" if kind is int else float)
+        return pd.DataFrame(columns)
+
+
+def _globs(globs: tuple[str, ...]) -> str | None:
+    return json.dumps(globs, ensure_ascii=False) if globs else None
+
+
+def as_text(cell: str) -> str:
+    """Put an apostrophe before what a spreadsheet would not leave as it is.
+
+    >>> as_text("=1+1.pb"), as_text("1e5"), as_text("2024-net.pb")
+    ("'=1+1.pb", "'1e5", '2024-net.pb')
+    """
+    return f"'{cell}" if _NOT_TEXT.fullmatch(unicodedata.normalize("NFKC", cell)) else cell

@@ -1,0 +1,90 @@
+"""Mining one piece of a sweep, wherever that happens."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import astuple
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from graphmine.graph.builder import Builder
+from graphmine.graph.graph import Graph
+from graphmine.miner.jit import new_stop
+from graphmine.miner.ladder import Solution
+from graphmine.mining import solve_all
+from graphmine.options import Options
+from graphmine.result.assemble import assemble
+from graphmine.result.metrics import measure
+from graphmine.result.writing import to_json
+from graphmine.sweep.failure import explain
+from graphmine.sweep.settings import Piece
+from graphmine.sweep.sources import Source
+
+_WARMING = threading.Lock()
+
+
+class Outcome(NamedTuple):
+    """What became of one setting on one graph."""
+
+    options: Options
+    figures: tuple[float, ...] = ()  # the seconds, then the fields of `Metrics`
+    result: str | None = None  # the text of the result file, if it was asked for
+    error: str | None = None
+
+
+class Job(NamedTuple):
+    """What is left to do for one graph."""
+
+    source: Source
+    pieces: list[Piece]
+
+
+Deliver = Callable[[Source, Outcome], None]
+
+
+def mine_piece(
+    graph: Graph, piece: Piece, keep: bool, turn: AbstractContextManager, stop: np.ndarray
+) -> Iterator[Outcome]:
+    """Yield each setting's outcome until `stop` is set, with its result file if `keep`.
+
+    The threads that share `graph` share the lock `turn`, so only one of them prepares it.
+    """
+    solutions: Iterator[Solution] | None = None
+    for index, options in enumerate(piece):
+        try:
+            if solutions is None:
+                with _WARMING:
+                    _warm_up(options.effort)
+                with turn:
+                    if stop[0]:
+                        return
+                    solutions = solve_all(graph, piece[index:], stop)
+            solution = next(solutions)
+            if stop[0]:
+                return
+            outcome = _conclude(graph, options, solution, keep)
+        except Exception as error:
+            outcome, solutions = Outcome(options, error=explain(error)), None
+        yield outcome
+
+
+def _conclude(graph: Graph, options: Options, solution: Solution, keep: bool) -> Outcome:
+    if keep:
+        result = assemble(graph, options, solution.patterns)
+        metrics, text = result.metrics, to_json(graph, options, result.metrics, result.patterns)
+    else:
+        metrics, text = measure(len(graph), [table.shape for table in solution.patterns]), None
+    return Outcome(options, (round(solution.seconds, 6), *astuple(metrics)), text)
+
+
+@cache
+def _warm_up(effort: str) -> None:
+    """Mine a short chain, so that no row's `seconds` include compiling or reading the cache."""
+    chain = Builder()
+    for node in range(12):
+        chain.add(str(node), "ABCD"[node % 4])
+        if node:
+            chain.connect(node - 1, node, 0)
+    next(solve_all(Graph(chain.finish(), "chain"), [Options(effort=effort)], new_stop()))

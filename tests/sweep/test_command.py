@@ -1,0 +1,145 @@
+"""`graphmine grid`: flags, folders and outputs."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import graphmine
+from graphmine.sweep.table import as_text
+from tests.sweep.support import FEW, FEW_FLAGS, chain, parse, read
+
+
+def test_the_table_and_the_summary(zoo, cli):
+    status, out, err = cli("--graphs", "zoo/", "--max", "24,36,48")
+    assert (status, err) == (0, "")
+    written = pd.read_csv("grid.csv")
+    assert len(written) == 216
+    kept = written.columns[:15].drop("seconds")
+    pd.testing.assert_frame_equal(written[kept], graphmine.grid(zoo)[kept])
+    for name, shortest in written.groupby("graph").description_length.min().items():
+        (line,) = [line for line in out.splitlines() if line.startswith(name)]
+        assert line.split()[-2] == str(shortest)
+    assert "Wrote 216 rows (2 graphs × 108 settings) to grid.csv" in out
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["12,16"], ["12, 16"], ["12,", "16"], ["12", ",", "16"], ["１２，16"], ["12", "--max", "16"]],
+)
+def test_lists_survive_spaces_and_full_width_commas(zoo, cli, flags):
+    assert cli("--graphs", "zoo/lenet.pb", *FEW_FLAGS[2:], "--max", *flags)[0] == 0
+    assert [row["max_nodes"] for row in read()] == ["12", "16"]
+
+
+def test_the_other_options_have_a_column_each(zoo, cli):
+    flags = "--max none --min 3 --min-instances 2 --isomorphism detailed --scope-boundary on"
+    more = "--scope-depth 2 --effort high --dataflow --phase forward --include * --exclude *loss*"
+    status, out, _ = cli("--graphs", "zoo/lenet.pb", *flags.split(), *more.split())
+    (row,) = read()
+    assert (status, row["max_nodes"], row["scope_boundary"]) == (0, "", "True")
+    assert list(row.values())[-6:] == ["2", "high", "True", "forward", '["*"]', '["*loss*"]']
+    assert " none " in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--max 2", "every min_nodes"),
+        ("--max 24,x", "'x' is not a whole number"),
+        ("--max ,", "empty"),
+        ("--min-instances 1,2", "at least 2"),
+        ("--effort default,high", "default or high"),
+        ("--jobs 0", "at least 1"),
+        ("--graphs nowhere", "nowhere: cannot read"),
+        ("-o nowhere/grid.csv", "nowhere/grid.csv: cannot write"),
+        ("-o zoo", "it is a folder"),
+        ("-o zoo/lenet.pb", "overwrite an input"),
+        ("-o - --resume", "needs the table's file"),
+        ("--results zoo/lenet.pb", "not a folder"),
+        ("--results zoo/lenet.pb/below", "cannot write"),
+        ("--plot grid.txt", "must end in .pdf"),
+    ],
+)
+def test_mistakes_get_one_line_before_any_work(zoo, cli, mined, flags, message):
+    status, out, err = cli("--graphs", "zoo", *flags.split())
+    assert (status, out, mined) == (2, "", [])
+    assert message in err
+    assert err.count("\n") == 1
+    assert [path.name for path in Path().iterdir()] == ["zoo"]
+
+
+def test_a_folder_with_unrelated_and_broken_files(zoo, cli):
+    (zoo / "run").mkdir()
+    (zoo / "run" / "net.ckpt").write_bytes(b"\n\x05hello")
+    (zoo / "run" / "train.log").write_text("epoch 1\n")
+    (zoo / "run" / "cut.pb").write_bytes((zoo / "lenet.pb").read_bytes()[:5000])
+    status, out, err = cli("--graphs", "zoo", *FEW_FLAGS)
+    assert status == 1
+    skipped, failed = err.splitlines()
+    assert skipped.endswith("skipped 2 unrelated files")
+    assert "2 rows failed: zoo/run/cut.pb" in failed
+    assert "2 failed" in out
+    rows = read()
+    assert [bool(row["error"]) for row in rows] == [False] * 4 + [True] * 2
+    assert [bool(row["description_length"]) for row in rows] == [True] * 4 + [False] * 2
+
+
+def test_naming_only_an_unreadable_file_is_an_input_error(zoo, cli):
+    Path("empty.pb").touch()
+    status, _, err = cli("--graphs", "empty.pb")
+    assert (status, err) == (2, "graphmine: error: empty.pb: the file is empty\n")
+    assert not list(Path().glob("grid*"))
+    assert cli("--graphs", "empty.pb", "zoo", *FEW_FLAGS)[0] == 1
+
+
+def test_standard_output_holds_the_table_alone(zoo, cli):
+    status, out, err = cli("--graphs", "zoo", *FEW_FLAGS, "-o", "-")
+    assert [path.name for path in Path().iterdir()] == ["zoo"]
+    assert (status, "best setting" in err) == (0, True)
+    cli("--graphs", "zoo", *FEW_FLAGS)
+    assert parse(out) == read()
+
+
+def test_a_device_gets_no_journal(zoo, cli):
+    assert cli("--graphs", "zoo", *FEW_FLAGS, "-o", os.devnull, "--resume")[0] == 2
+    assert cli("--graphs", "zoo", *FEW_FLAGS, "-o", os.devnull)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "name", ["=1+1", "+a", "-a", "@a", " =a", "＝a", "007", "1-2", "TRUE", "'"]
+)
+def test_what_a_spreadsheet_would_evaluate_is_marked(name):
+    assert as_text(name) == f"'{name}"
+
+
+def test_odd_file_names_stay_text_on_one_line(zoo, cli):
+    (zoo / "alexnet.pb").rename(zoo / '=SUM(1,2)"\n.pb')
+    (zoo / "lenet.pb").rename(zoo / "网络.pb")
+    Path("@bad.pb").touch()
+    cli("--graphs", "zoo", "@bad.pb", *FEW_FLAGS)
+    rows = read()[::2]
+    assert [row["graph"] for row in rows] == ["'=SUM(1,2)\"\\n.pb", "网络.pb", "'@bad.pb"]
+    assert rows[2]["error"].startswith("'@bad.pb")
+
+
+def test_each_result_file_is_what_mine_saves(zoo, cli):
+    assert cli("--graphs", "zoo", *FEW_FLAGS, "--dataflow", "--results", "out/all")[0] == 0
+    assert len(list(Path("out/all").rglob("*.json"))) == 4
+    for row in read():
+        graph = graphmine.load(zoo / row["graph"]).dataflow()
+        graphmine.mine(graph, max_nodes=int(row["max_nodes"])).save("expected.json")
+        name = f"structure-off-max{row['max_nodes']}-min3-instances2-dataflow.json"
+        kept = Path("out/all", row["graph"], name).read_bytes()
+        assert kept == Path("expected.json").read_bytes()
+        assert json.loads(kept)["metrics"]["description_length"] == int(row["description_length"])
+
+
+def test_result_files_stay_in_their_folder_and_apart(zoo):
+    shutil.copytree(zoo, "out")
+    names = ["../up", "up", "UP", "a?", "a*", "..", "lenet.pb", "x" * 300]
+    graphmine.grid(dict.fromkeys(names, chain()), **FEW, results="out")
+    assert len(list(Path("out").rglob("*.json"))) == len(list(Path().rglob("*.json"))) == 16
