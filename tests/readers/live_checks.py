@@ -9,7 +9,7 @@ from mindspore.train import anf_ir_pb2, mind_ir_pb2, summary_pb2
 import graphmine
 from graphmine.readers.live import from_mindspore
 from graphmine.readers.schema import message
-from tests.fixtures.make import Blocks, Branches, ones
+from tests.readers.make_fixtures import Blocks, Branches, ones
 from tests.readers.samples import FIXTURES, operators
 
 IMAGES, LABELS = ones(2, 2, 4, 4), ones(2, dtype=np.int32)
