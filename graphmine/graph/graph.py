@@ -42,7 +42,7 @@ class Graph:
 
     def __repr__(self) -> str:
         part = f" ({self._selection.describe()})" if self._selection else ""
-        return f"<Graph {self.name!r}{part}: {len(self):,} operators>"
+        return f"<Graph {self.name!r}{part}: {len(self):,} operator{'s' * (len(self) != 1)}>"
 
     @property
     def sha256(self) -> str:
@@ -112,7 +112,7 @@ class Graph:
         >>> dag.add_node("conv", op="Conv2D", scope="net/body/conv")
         >>> dag.add_node("loss", op="Softmax", scope="net/head")
         >>> Graph.from_networkx(dag).select(include="*/body")
-        <Graph 'graph' (include '*/body'): 1 operators>
+        <Graph 'graph' (include '*/body'): 1 operator>
         """
         return self._narrow(
             Selection(include=as_globs(include, "include"), exclude=as_globs(exclude, "exclude"))

@@ -3,9 +3,9 @@ from collections import Counter
 import networkx as nx
 import pytest
 
-from graphmine import GraphmineError
+from graphmine import Graph, GraphmineError
 from graphmine.graph.selection import PHASES
-from tests.selection.programs import operators, program, real
+from tests.selection.programs import dag, operators, program, real
 
 FORWARD = """
     w1 = Load(w, U) @Default/optimizer-SGD
@@ -124,6 +124,35 @@ def test_a_body_has_the_phase_of_its_callers():
     ) == [{"deep", "nested", "loss"}, {"grad", "raw"}, {"clipped", "dw", "apply", "out"}]
 
 
+def test_the_call_of_a_returned_backward_function_is_a_gradient():
+    assert split(
+        program(f"""
+            y = Neg(a) in layer
+            closure = Partial(y) in layer
+            both = MakeTuple(y, closure) in layer
+            da = Neg(dy) @Gradients/Default in bprop
+            zeros = ZerosLike(b) in bprop
+            grads = MakeTuple(da, zeros) in bprop
+            call = Call(x) calls layer
+            loss = TupleGetItem(call, 0)
+            back = TupleGetItem(call, 1)
+            dw = Call(back, 1)
+            {UPDATE}
+        """).dataflow()
+    ) == [{"y", "closure", "both", "call"}, {"da", "zeros", "grads", "dw"}, {"apply"}]
+
+
+def test_an_update_in_a_branch_is_the_optimizer():
+    graph = dag(f"""{FORWARD}{BACKWARD}
+        apply = ApplyMomentum(p, g) in step
+        branch = Partial(step, loss, dw)
+        chosen = Switch(finite, branch)
+        run = Call(chosen)
+    """)
+    graph.add_node("step", kind="constant", attrs={"value": "step"})
+    assert split(Graph.from_networkx(graph))[2] == {"apply", "branch", "chosen", "run"}
+
+
 def test_an_inference_graph_is_all_forward():
     graph = program(FORWARD)
     assert len(graph.phase("forward")) == 3
@@ -135,12 +164,12 @@ def test_an_inference_graph_is_all_forward():
 
 @pytest.mark.parametrize("name", ["lenet", "resnet50", "mobilenetv2", "bert_finetune"])
 def test_real_phases_follow_each_other(name):
-    dag = real(name).to_networkx()
+    whole = real(name).to_networkx()
     forward, backward, optimizer = split(real(name))
-    gradients = {node for node, scope in dag.nodes(data="scope") if scope.startswith("Gradients")}
+    gradients = {node for node, scope in whole.nodes(data="scope") if scope.startswith("Gradients")}
     assert gradients == backward
-    assert forward.isdisjoint(node for layer in nx.bfs_layers(dag, gradients) for node in layer)
-    assert not any(s in optimizer and t not in optimizer for s, t in dag.edges())
+    assert forward.isdisjoint(node for layer in nx.bfs_layers(whole, gradients) for node in layer)
+    assert not any(s in optimizer and t not in optimizer for s, t in whole.edges())
 
 
 def test_the_forward_pass_of_bert_is_the_model():

@@ -14,7 +14,7 @@ from graphmine.graph.store import Store
 def match_scopes(store: Store, selection: Selection, name: str) -> np.ndarray:
     """Return the nodes that match an `include` glob, if there is any, and no `exclude` glob."""
     codes = np.unique(store.scope.codes[store.operators])
-    scopes = [store.scope.values[code] for code in codes.tolist()]
+    scopes = [store.scope.values[code].lstrip("/") for code in codes.tolist()]
     matches = {glob: _match(glob, scopes) for glob in selection.include + selection.exclude}
     if selection.include and not any(matches[glob].any() for glob in selection.include):
         problem = _no_match(selection.include[0], scopes)
@@ -34,7 +34,7 @@ def match_scopes(store: Store, selection: Selection, name: str) -> np.ndarray:
 
 def _match(glob: str, scopes: list[str]) -> np.ndarray:
     """A glob that matches a scope matches everything below it. So does the scope's own name."""
-    stem = glob.rstrip("/")
+    stem = glob.strip("/")  # the names of ONNX nodes start with a slash, and their scopes do not
     pattern = re.compile("|".join([translate(stem), translate(f"{stem}/*")]))
     literal = f"{stem}/"  # names such as `layers[0]` would otherwise need escaping
     return np.array(

@@ -4,11 +4,11 @@ Scopes only say which operators are gradients. All the rest follows from the dat
 """
 
 import re
-from collections import defaultdict
 
 import numpy as np
 
 from graphmine.graph.equality import TUPLE_GETTERS
+from graphmine.graph.filters.bodies import Bodies, closure_calls, find_bodies, find_uses
 from graphmine.graph.filters.dataflow import BOOKKEEPING, TUPLE_MAKERS, Dataflow, has_type
 from graphmine.graph.filters.walk import adjacency, reach
 from graphmine.graph.store import OPERATOR, Column, Store
@@ -34,41 +34,33 @@ def find_phases(store: Store, flow: Dataflow) -> np.ndarray:
     if not gradient.any():
         return phases
 
-    bodies: dict[str | None, list[int]] = defaultdict(list)
-    function, callee = store.function.tolist(), store.callee.tolist()
-    order = store.topological_order
-    for node in order[store.kind[order] == OPERATOR].tolist():
-        bodies[function[node]].append(node)
-    calls = [node for node in store.operators.tolist() if callee[node] in bodies and callee[node]]
-    for node in calls:  # to its caller, a body made mostly of gradients is one gradient
-        body = bodies[callee[node]]
-        gradient[node] |= 2 * gradient[body].sum() > working[body].sum()
+    bodies = find_bodies(store)
+    uses = find_uses(store, bodies)
+    mostly = {
+        name for name, body in bodies.items() if 2 * gradient[body].sum() > working[body].sum()
+    }
+    gradient[[n for n, name in uses if name in mostly and store.callee[n] is not None]] = True
+    gradient |= closure_calls(store, flow)
 
     step = _TrainingStep(store, flow, bookkeeping)
-    plain = set()
+    step.note_updates_in(bodies, uses)
+    plain = {}
     for name, body in bodies.items():
         if gradient[body].any():
             phases[body] = step.split(body, gradient, is_main=name is None)
-        elif name is not None:
-            plain.add(name)
-    _inherit(phases, {name: bodies[name] for name in plain}, [(n, callee[n]) for n in calls])
+        else:
+            plain[name] = body
+    _inherit(phases, [(node, plain[name]) for node, name in uses if name in plain])
     return phases
 
 
-def _inherit(
-    phases: np.ndarray, bodies: dict[str, list[int]], calls: list[tuple[int, str | None]]
-) -> None:
-    """Give each body without gradients the earliest phase from which it is called."""
-    calls = [(node, name) for node, name in calls if name in bodies]
-    for name in {name for _, name in calls}:
-        phases[bodies[str(name)]] = OPTIMIZER + 1
-    changed = True
-    while changed:
-        changed = False
-        for node, name in calls:
-            body = bodies[str(name)]
-            if phases[node] < phases[body[0]]:
-                phases[body], changed = phases[node], True
+def _inherit(phases: np.ndarray, uses: list[tuple[int, list[int]]]) -> None:
+    """Give each body without gradients the earliest phase in which it is used."""
+    for _, body in uses:
+        phases[body] = OPTIMIZER + 1
+    while earlier := [(node, body) for node, body in uses if phases[node] < phases[body[0]]]:
+        for node, body in earlier:
+            phases[body] = min(phases[node], phases[body[0]])
     phases[phases > OPTIMIZER] = FORWARD  # bodies that only call each other
 
 
@@ -95,7 +87,18 @@ class _TrainingStep:
         self._bookkeeping = bookkeeping.tolist()
         self._in_optimizer = _matches(store.scope, _OPTIMIZER_SCOPE)
         self._updates = _matches(store.op, _UPDATE_TYPE)
+        self._optimizer_signs = self._updates | self._in_optimizer
         self._gradient_type = _matches(store.op, _GRADIENT_TYPE)
+
+    def note_updates_in(self, bodies: Bodies, uses: list[tuple[int, str]]) -> None:
+        """Let an operator that runs a body with updates count as a sign of an optimizer."""
+        signs = self._optimizer_signs
+        while True:
+            updating = {name for name, body in bodies.items() if signs[body].any()}
+            users = [node for node, name in uses if name in updating and not signs[node]]
+            if not users:
+                return
+            signs[users] = True
 
     def split(self, body: list[int], gradient: np.ndarray, is_main: bool) -> list[int]:
         """Return the phases of the operators in `body`, which are in topological order."""
@@ -108,7 +111,9 @@ class _TrainingStep:
         related = reach(self._readers, needed - later) - derived
         losses = [n for n in results if n in related or not (n in later or self._in_optimizer[n])]
         forward = reach(self._before, reach(self._operands, losses) - later)
-        if is_main and related.isdisjoint(losses):  # no loss in sight: go by what gradients read
+        if related.isdisjoint(losses) and not is_main:  # a backward function
+            forward = set()
+        elif related.isdisjoint(losses):  # no loss in sight: go by what the gradients read
             forward |= needed - later | {n for n in related - later if not self._in_optimizer[n]}
         backward = needed - forward
         for node in body:  # a weight used twice has its gradients summed, under any scope
@@ -117,7 +122,7 @@ class _TrainingStep:
 
         rest = [n for n in body if not (n in forward or n in backward or self._bookkeeping[n])]
         updating = [node for node in rest if node in later or self._in_optimizer[node]]
-        last = OPTIMIZER if (self._updates | self._in_optimizer)[updating].any() else BACKWARD
+        last = OPTIMIZER if self._optimizer_signs[updating].any() else BACKWARD
         # What only looks at the forward pass, such as a metric or a moving average, is part of it.
         watching = reach(self._readers, forward) - reach(self._operands, updating)
         phase = {node: FORWARD if node in watching else last for node in rest}

@@ -1,0 +1,50 @@
+"""A graph's functions, and the operators that may run them."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from graphmine.graph.filters.dataflow import Dataflow
+from graphmine.graph.store import CONSTANT, OPERATOR, Store
+
+Bodies = dict[str | None, list[int]]  # each function's operators, in topological order
+
+
+def find_bodies(store: Store) -> Bodies:
+    """Return the functions. That of the main graph is `None`."""
+    bodies: Bodies = defaultdict(list)
+    function, order = store.function.tolist(), store.topological_order
+    for node in order[store.kind[order] == OPERATOR].tolist():
+        bodies[function[node]].append(node)
+    return dict(bodies)
+
+
+def find_uses(store: Store, bodies: Bodies) -> list[tuple[int, str]]:
+    """Pair operators with the bodies that they call, or take as a constant as `Partial` does."""
+    if bodies.keys() <= {None}:
+        return []
+    uses = [
+        (node, name)
+        for node, callee in enumerate(store.callee.tolist())
+        if callee and store.kind[node] == OPERATOR
+        for name in ([callee] if callee in bodies else callee.split("|"))  # both arms of an `If`
+    ]
+    for edge in np.flatnonzero(store.kind[store.edges.source] == CONSTANT).tolist():
+        value = store.attrs[store.edges.source[edge]].get("value")
+        if isinstance(value, str):
+            uses.append((int(store.edges.target[edge]), value))
+    return [(node, name) for node, name in uses if name in bodies]
+
+
+def closure_calls(store: Store, flow: Dataflow) -> np.ndarray:
+    """Return the calls of a function that was itself returned by a call, or passed in.
+
+    MindSpore differentiates a body by making it return its backward function with its value.
+    """
+    is_call = np.array([op == "Call" for op in store.op.values], bool)[store.op.codes]
+    unnamed = np.array([each is None for each in store.callee.values], bool)[store.callee.codes]
+    source, _, target, port, _ = flow.edges
+    made = (store.kind[source] != CONSTANT) & (is_call[source] | (store.kind[source] != OPERATOR))
+    calls = np.zeros(len(store), bool)
+    calls[target[(port == 0) & made]] = True
+    return calls & is_call & unnamed & store.minable
