@@ -1,11 +1,14 @@
 """Writing a small pattern as one line of nested calls."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from graphmine.graph.equality import TUPLE_GETTERS
 from graphmine.graph.labels import describe
 from graphmine.graph.store import Store
+
+_LONG_CALLEE = re.compile(r"\[.{4,}(.{28})\]$")
 
 
 def formula(store: Store, nodes: Sequence[int]) -> str:
@@ -22,7 +25,7 @@ def formula(store: Store, nodes: Sequence[int]) -> str:
     def write(node: int) -> str:
         if node in letters:
             return letters[node]
-        text = operator_name(store, node)
+        text = _LONG_CALLEE.sub(r"[…\1]", operator_name(store, node))
         if reads[node] > 1:
             letters[node] = chr(ord("a") + len(letters) % 26) + "'" * (len(letters) // 26)
             text = f"{letters[node]}={text}"

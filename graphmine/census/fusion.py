@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,11 +16,11 @@ from graphmine.census.request import Request
 from graphmine.census.tally import Tally, tally
 from graphmine.census.tensors import UNKNOWN
 from graphmine.errors import OptionError
-from graphmine.graph.builder import unique_names
 from graphmine.graph.graph import Graph
+from graphmine.graph.selection import Selection
 from graphmine.miner.jit import interruptibly
-from graphmine.readers.discover import find_graphs
 from graphmine.readers.load import GraphLike, as_graph
+from graphmine.sweep.sources import Source, gather
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +102,7 @@ def frequent(
         sort=sort,
         top=top,
     )
-    named = _name_graphs(graphs)
+    named = load_all(gather(graphs, Selection()))
     census = take_census(list(named.values()), isomorphism, (request.min_nodes, request.max_nodes))
     ranked = _rank(census, request.min_instances, sort)
     if len(ranked[: request.top]) * _ROW > MEMORY:
@@ -153,39 +151,9 @@ def _refusal(graphs: Sequence[Graph], network: Network, largest: int, stop: np.n
     )
 
 
-def _name_graphs(graphs: Any) -> dict[str, Graph]:
-    """Return the graphs under distinct names. A folder stands for the graphs in it."""
-    if isinstance(graphs, Mapping):
-        named = {str(name): as_graph(graph) for name, graph in graphs.items()}
-    else:
-        lone = isinstance(graphs, str | bytes) or hasattr(graphs, "adj")  # networkx iterates too
-        given = [graphs] if lone or not isinstance(graphs, Iterable) else list(graphs)
-        given = [each for item in given for each in _unfold(item)]
-        loaded = [as_graph(each) for each in given]
-        named = dict(zip(distinct_names(given, loaded), loaded, strict=True))
-    if not named:
-        raise OptionError("no graph was given")
-    return named
-
-
-def _unfold(item: Any) -> list[Any]:
-    is_folder = isinstance(item, str | os.PathLike) and os.fspath(item) and Path(item).is_dir()
-    return find_graphs([item]).files if is_folder else [item]
-
-
-def distinct_names(given: Sequence[object], graphs: Sequence[Graph]) -> list[str]:
-    """Name each file with as many folders as tell it apart, and number other namesakes."""
-    paths = [
-        Path(each).absolute().parts if isinstance(each, str | os.PathLike) else (graph.name,)
-        for each, graph in zip(given, graphs, strict=True)
-    ]
-    names = []
-    for path in paths:
-        depth = 1
-        while depth < len(path) and any(p != path and p[-depth:] == path[-depth:] for p in paths):
-            depth += 1
-        names.append("/".join(path[-depth:]))
-    return unique_names(names, ["graph"] * len(names))
+def load_all(sources: Iterable[Source]) -> dict[str, Graph]:
+    """Return the selected part of each graph, by name."""
+    return {each.name: as_graph(each.origin)._select(each.selection) for each in sources}
 
 
 def _rank(census: Census, min_instances: int, sort: str) -> np.ndarray:

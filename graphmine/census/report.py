@@ -12,6 +12,7 @@ from graphmine.census.copies import Survey
 from graphmine.census.namespaces import Scope
 from graphmine.files import PathLike, write_atomically
 from graphmine.reports.tables import plural, printable, shorten_scope, table
+from graphmine.sweep.table import as_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,9 +30,13 @@ def save_table(frame: pd.DataFrame, path: PathLike) -> None:
         records = frame.to_dict("records")
         write_atomically(path, json.dumps(records, indent=1, ensure_ascii=False) + "\n")
     else:
-        flat = frame.map(lambda x: json.dumps(x, ensure_ascii=False) if isinstance(x, list) else x)
-        flat = flat.astype(frame.dtypes.to_dict())
+        texts = frame.select_dtypes(exclude="number")
+        flat = frame.assign(**{name: texts[name].map(_csv_cell) for name in texts})
         write_atomically(path, flat.to_csv(index=False, lineterminator="\n"))
+
+
+def _csv_cell(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else as_text(value)
 
 
 def frequent_text(frame: pd.DataFrame) -> str:

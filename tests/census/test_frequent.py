@@ -183,7 +183,7 @@ def test_graphs_get_distinct_names(tmp_path):
         "in a/x.pb",
         "in b/x.pb",
         "in lenet.pb",
-        "in lenet.pb#2",
+        "in lenet.pb (2)",
     ]
     assert frequent(tmp_path).columns[6:8].tolist() == ["in a/x.pb", "in b/x.pb"]
     assert "in old" in frequent({"old": real("lenet"), "new": real("lenet")})

@@ -62,6 +62,12 @@ def test_collapsed_scopes_are_noticed_only_where_they_matter():
     assert len(real("lenet").phase("forward").select(include="*/fc?-Dense").dataflow()) == 6
 
 
+@pytest.mark.filterwarnings("error")
+def test_calls_may_pass_on_the_weights_of_many_cells():
+    lines = [f"c{n} = Call(layer{n}.weight) @net/body calls layer" for n in range(4)]
+    assert len(program("\n".join(lines)).select(include="net")) == 4
+
+
 @pytest.mark.filterwarnings("ignore::graphmine.GraphmineWarning")
 def test_every_chain_equals_one_selection():
     whole = real("lenet")

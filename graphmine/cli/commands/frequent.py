@@ -41,15 +41,14 @@ def execute(args: argparse.Namespace) -> int:
     request = Request(**{field.name: getattr(args, field.name) for field in fields(Request)})
     selection = arguments.selection_of(args)
 
-    from graphmine.census.fusion import distinct_names, frequent
+    from graphmine.census.fusion import frequent, load_all
     from graphmine.census.report import frequent_text, save_table
-    from graphmine.readers.discover import find_graphs
+    from graphmine.sweep.sources import gather
 
-    files = find_graphs(args.graphs).files
+    sources = gather(args.graphs, selection)
     if args.output is not None:
-        arguments.check_output(args.output, *map(str, files))
-    loaded = [arguments.load_selected(str(file), args) for file in files]
-    graphs = dict(zip(distinct_names(files, loaded), loaded, strict=True))
+        arguments.check_output(args.output, *(str(source.origin) for source in sources))
+    graphs = load_all(sources)
     table = frequent(graphs, **asdict(request))
     if args.output is not None:
         save_table(table, args.output)

@@ -59,6 +59,7 @@ def _by_neighbours(store: Store, flow: Dataflow, among: np.ndarray) -> _Homes:
 def _by_weights(store: Store, flow: Dataflow, among: np.ndarray) -> _Homes:
     """An operator that reads `layer2.conv.weight` belongs to `layer2.conv`, or to an optimizer."""
     source, target = flow.edges.source, flow.edges.target
+    among = among & has_type(store, set(store.op.values) - {"Call", "Partial"})  # they pass it on
     reads = among[target] & (store.kind[source] == PARAMETER)
     owners: dict[int, str] = {}
     for weight, node in zip(source[reads].tolist(), target[reads].tolist(), strict=True):
