@@ -56,6 +56,10 @@ class _Reader:
 
     def bodies(self) -> list[Body]:
         bodies = [self._body(name, graph) for name, graph in self._graphs.items()]
+        defined = {value for body in bodies for node in body.nodes for value in node.results}
+        for body in bodies[1:]:
+            returned = texts(each.name for each in self._graphs[body.name or ""].outputs)
+            body.returned = [v for v in returned if v in defined and v not in self._constants]
         for body in bodies:
             own = {"", *(value for node in body.nodes for value in node.results)}
             wanted = dict.fromkeys(value for node in body.nodes for value in node.inputs)
@@ -77,7 +81,7 @@ class _Reader:
             for key, outputs, is_tuple in leaves
         ]
         for node in graph.nodes:
-            results = texts(node.outputs) or [text(node.name)]
+            results = texts(node.outputs[:]) or [text(node.name)]
             if node.op == "Constant" and not node.inputs:
                 value = _attribute(node.attributes[0] if node.attributes else b"")
                 nodes.append(constant(results[0], *decode_constant(value)))
@@ -87,7 +91,7 @@ class _Reader:
         return Body(None if is_main else name, nodes)
 
     def _operator(self, node: Any, results: list[str]) -> Node:
-        op, inputs = text(node.op), texts(node.inputs)
+        op, inputs = text(node.op), texts(node.inputs[:])
         if not op:
             raise GraphError(f"the {_WHAT} is damaged: node {results[0]!r} has no type")
         shared: tuple[bytes, ...] = ()
@@ -106,7 +110,7 @@ class _Reader:
         used = [callee] if callee else []
         used += [value for value in inputs if value in self._graphs]
         name = text(node.full_name)
-        facts = self._facts((*node.attributes, *shared))
+        facts = self._facts((*node.attributes[:], *shared))
         return Node(
             name,
             op,

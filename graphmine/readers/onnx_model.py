@@ -76,7 +76,7 @@ class _Reader:
         body.nodes += [parameter(prefix + value, value, (leaf,)) for value, leaf in leaves.items()]
         given = set(texts(node.name for node in nodes))
         for node in nodes:
-            results = texts(node.output)
+            results = texts(node.output[:])
             if _is_constant(node):
                 leaf = constant(results[0], *decode_constant(node.attribute[0]))
                 body.nodes.append(leaf._replace(name=text(node.name) or leaf.name))
@@ -98,7 +98,7 @@ class _Reader:
                 self._add_graph(uses[-1], graph, depth + 1)
             if not graphs:
                 attrs[key] = decode_value(attribute)
-        inputs, results = texts(node.input), _trimmed(texts(node.output))
+        inputs, results = texts(node.input[:]), _trimmed(texts(node.output[:]))
         inputs = inputs if uses else _trimmed(inputs)  # captured values take the following ports
         if "" in inputs:  # or else Clip(x, min) and Clip(x, "", max) would look alike
             attrs["omitted_inputs"] = tuple(port for port, value in enumerate(inputs) if not value)

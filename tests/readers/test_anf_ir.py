@@ -2,6 +2,7 @@ import random
 from collections import Counter
 
 import pytest
+from google import protobuf
 
 import graphmine
 from graphmine import GraphmineError, GraphmineWarning
@@ -184,7 +185,8 @@ def test_limits(tmp_path, monkeypatch):
     value = pb((1, 5), (3, 7))
     for _ in range(limits.MAX_VALUE_DEPTH):
         value = pb((1, 31), (18, value))
-    with pytest.raises(GraphmineError, match="nested more deeply than the limit"):
+    gives_cause = int(protobuf.__version__.partition(".")[0]) >= 7
+    with pytest.raises(GraphmineError, match="nested more deeply" if gives_cause else None):
         load_bytes(tmp_path, anf_model([anf_node("1", "Neg", ["c"])], constants=[("c", value)]))
     monkeypatch.setattr(limits, "MAX_NODES", 50)
     with pytest.raises(GraphmineError, match="more nodes than the limit of 50"):

@@ -15,9 +15,9 @@ def node(result, op, inputs=(), attributes=()):
     return pb(*fields, (7, f"Default/{result}"))
 
 
-def graph(name, nodes, inputs=()):
+def graph(name, nodes, inputs=(), output=None):
     values = [pb((1, each), (2, pb((1, [2, 3]), FLOAT32))) for each in inputs]
-    return pb((1, nodes), (2, name), (5, values), (6, pb((1, "out"))))
+    return pb((1, nodes), (2, name), (5, values), (6, pb((1, output or f"{name}:result"))))
 
 
 def model(main, *functions):
@@ -109,6 +109,12 @@ def test_captured_values_feed_the_calling_nodes(tmp_path):
     assert operands(dag, "Default/sum") == operands(dag, "Default/again") == {0: "g:a", 1: "g:f:y"}
     assert dag.nodes["g:f:y"]["outputs"] == (("float32", (2, 3)),)
     assert [dag.nodes["Default/call"][key] for key in ("function", "callee")] == ["f", "g"]
+
+
+def test_a_body_may_only_return_a_captured_value(tmp_path):
+    main = graph("net", [node("a", "Neg", ["net:x"]), node("out", "REF::f")], ["net:x"])
+    dag = load_bytes(tmp_path, model(main, graph("f", [], output="a"))).to_networkx()
+    assert operands(dag, "Default/out") == {0: "Default/a"}
 
 
 def test_too_many_captures_are_refused(tmp_path, monkeypatch):
