@@ -74,6 +74,7 @@ class Cluster:
         self._running: dict[Any, _Task] = {}
         self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._counted = 0.0  # when `threads` was last right
+        self._patience = CONNECT_SECONDS  # for fetching what a piece gave
         self.threads = 0
         self._count_threads()
         self._check_versions()
@@ -128,8 +129,9 @@ class Cluster:
         if future.cancelled():
             raise GraphmineError(f"{self._address}: the scheduler went away or cancelled the sweep")
         try:
-            outcomes = future.result(timeout=_POLL_SECONDS * 4 + CONNECT_SECONDS)
-        except TimeoutError:  # its worker died before handing it over, so it is being done again
+            outcomes = future.result(timeout=self._patience)
+        except TimeoutError:  # it is large, or its worker died and it is being done again
+            self._patience *= 2
             self._running[future] = task
             future.add_done_callback(self._finished.put)
             return

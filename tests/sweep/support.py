@@ -51,3 +51,12 @@ def wait_until(condition, seconds=180):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+def fail_at_four(graph, piece, keep):
+    """Stands in for a cluster's task, and fails as a whole if one setting has `max_nodes=4`."""
+    from graphmine.sweep.cluster import _mine
+
+    if any(options.max_nodes == 4 for options in piece):
+        raise RuntimeError("no luck")
+    return _mine(graph, piece, keep)

@@ -1,0 +1,170 @@
+"""Measure `graphmine grid`: `python experiments/benchmark_sweep.py [FOLDER]`.
+
+Times are the best of several rounds. Those on the clock need idle cores; those in CPU time hardly
+do. A plain read is defined in `bench_readers.py`. Needs Linux or macOS.
+"""
+
+import argparse
+import heapq
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest import mock
+
+import joblib
+from bench_readers import ROOT, best, plain_model, plain_read
+
+import graphmine
+from graphmine.miner.jit import Entry
+from graphmine.sweep import local
+
+COMMAND = [sys.executable, "-m", "graphmine", "grid"]
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
+
+
+class Usage(NamedTuple):
+    """What a process took."""
+
+    clock: float
+    cpu: float
+    peak: int  # bytes
+
+
+def run_process(*arguments: object) -> Usage:
+    """Run the command. A small parent starts it, as a child's peak memory counts its parent's."""
+    measure = (
+        "import resource, subprocess, sys, time; began = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    command = [sys.executable, "-c", measure, *COMMAND, *map(str, arguments)]
+    clock, cpu, peak = map(float, subprocess.check_output(command, env=ENVIRONMENT).split())
+    return Usage(clock, cpu, int(peak) * (1 if sys.platform == "darwin" else 1024))
+
+
+def time_sweep(graphs: Path, output: Path, jobs: int) -> float:
+    """Return the clock time of a warm sweep: loading, mining, the journal and the table."""
+    began = time.perf_counter()
+    graphmine.grid(graphs, jobs=jobs, output=output, progress=False)
+    return time.perf_counter() - began
+
+
+def split_cpu_time(graphs: Path, output: Path) -> tuple[float, list[float]]:
+    """Return a sweep's CPU time outside the kernels, and each piece's inside them, in its order.
+
+    Only the kernels are known to release the GIL, so all else counts as serial.
+    """
+    pieces: list[float] = [0.0]
+    call, mine_piece = Entry.__call__, local.mine_piece
+
+    def timed_call(entry: Entry, *arguments: Any) -> Any:
+        began = time.thread_time()
+        result = call(entry, *arguments)
+        pieces[-1] += time.thread_time() - began
+        return result
+
+    def counted_piece(*arguments: Any) -> Iterator[Any]:
+        pieces.append(0.0)
+        return mine_piece(*arguments)
+
+    with (
+        mock.patch.object(Entry, "__call__", timed_call),
+        mock.patch.object(local, "mine_piece", counted_piece),
+    ):
+        began = time.process_time()
+        graphmine.grid(graphs, jobs=1, output=output, progress=False)
+        total = time.process_time() - began
+    return total - sum(pieces), pieces
+
+
+def project(serial: float, pieces: list[float], cores: int) -> float:
+    """Return the speed-up if each piece goes to the first free core and nothing serial overlaps."""
+    ends = [0.0] * cores
+    for piece in pieces:
+        heapq.heapreplace(ends, ends[0] + piece)
+    return (serial + sum(pieces)) / (serial + max(ends))
+
+
+def time_interrupt(graphs: Path, output: Path) -> float:
+    """Return the time from Ctrl-C to the end of a process that is mining at high effort."""
+    journal = Path(f"{output}.journal")
+    journal.unlink(missing_ok=True)
+    with subprocess.Popen(
+        [*COMMAND, "--graphs", graphs, "--effort", "high", "-o", output],
+        env=ENVIRONMENT,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not (journal.exists() and journal.stat().st_size):
+            time.sleep(0.05)
+        began = time.perf_counter()
+        process.send_signal(signal.SIGINT)
+        process.wait()
+    return time.perf_counter() - began
+
+
+def peak_memory(files: int, jobs: int, folder: Path) -> int:
+    """Return the peak memory of a one-setting sweep over copies of ResNet-50."""
+    zoo = folder / f"zoo-{files}-{jobs}"
+    zoo.mkdir()
+    first = shutil.copyfile(ROOT / "graphs" / "resnet50.pb", zoo / "0.pb")
+    for number in range(1, files):
+        (zoo / f"{number}.pb").hardlink_to(first)
+    setting = "--max 8 --min 3 --min-instances 2 --scope-boundary off --isomorphism structure"
+    output = folder / "zoo.csv"
+    return run_process("--graphs", zoo, *setting.split(), "--jobs", jobs, "-o", output).peak
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("graphs", nargs="?", type=Path, default=ROOT / "graphs", metavar="FOLDER")
+    parser.add_argument("--rounds", type=int, default=3, help="to take the best of")
+    parser.add_argument("--jobs", type=int, default=2, help="to compare with one")
+    parser.add_argument("--files", type=int, default=1000, help="for the memory test; 0 skips it")
+    options = parser.parse_args()
+    graphs, jobs, rounds = options.graphs, options.jobs, range(options.rounds)
+    print(f"{joblib.cpu_count()} usable cores, load average {os.getloadavg()[0]:.1f}")
+    graphmine.grid(ROOT / "graphs" / "lenet.pb", progress=False)  # compiles
+
+    with tempfile.TemporaryDirectory() as folder:
+        output, model = Path(folder) / "grid.csv", plain_model()
+        units, runs = [], []
+        for _ in rounds:
+            units.append(best(lambda: plain_read(model), 5))
+            runs.append(run_process("--graphs", graphs, "--jobs", jobs, "-o", output))
+        unit, clock, cpu = min(units), min(r.clock for r in runs), min(r.cpu for r in runs)
+        print(f"one plain read: {unit:.3f} s")
+        print(
+            f"the whole grid as a process, --jobs {jobs}: {clock:.1f} s, {clock / unit:.0f} plain "
+            f"reads ({cpu / unit:.0f} of CPU time)"
+        )
+
+        pairs = [[time_sweep(graphs, output, count) for count in (1, jobs)] for _ in rounds]
+        one, many = map(min, zip(*pairs, strict=True))
+        print(f"the sweep itself: {one:.1f} s, and {many:.1f} s with {jobs}: {one / many:.2f}×")
+
+        splits = [split_cpu_time(graphs, output) for _ in rounds]
+        serial = min(serial for serial, _ in splits)
+        pieces = [min(times) for times in zip(*(pieces for _, pieces in splits), strict=True)]
+        share = serial / (serial + sum(pieces))
+        print(f"serial or under the GIL: {serial / unit:.1f} plain reads, {share:.1%} of CPU time")
+        for cores in (jobs, 32):
+            print(f"projected for {cores} cores: {project(serial, pieces, cores):.2f}×")
+
+        print(f"Ctrl-C to exit: {time_interrupt(graphs, output):.2f} s")
+        for files in (10, options.files) if options.files else ():
+            peak = peak_memory(files, jobs, Path(folder))
+            print(f"peak memory with {files:,} files: {peak / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""`plot_grid` and `--plot`."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import graphmine
+from graphmine import GraphmineError, GraphmineWarning
+from graphmine.sweep import plot
+from tests.conftest import GRAPHS
+from tests.sweep.support import FEW, FEW_FLAGS, chain
+
+pytest.importorskip("matplotlib", reason="needs the `plot` extra")
+
+
+@pytest.fixture(scope="module")
+def table():
+    graphs = [GRAPHS / "lenet.pb", GRAPHS / "alexnet.pb"]
+    return graphmine.grid(graphs, max_nodes=[8, None, 4], min_nodes=[4, 3], min_instances=[3, 2])
+
+
+def test_each_line_shows_the_rows_of_its_graph_mode_and_boundary(table):
+    figure = graphmine.plot_grid(table)
+    columns = [("description_length", 1), ("compression_ratio", 1), ("seconds", 1000)]
+    panels = [(name, *column) for name in ("lenet.pb", "alexnet.pb") for column in columns]
+    for axes, (name, column, scale) in zip(figure.axes, panels, strict=True):
+        assert len(axes.lines) == 4
+        for line in axes.lines:
+            mode, boundary = line.get_label().split(", boundary ")
+            rows = table.query(
+                f"graph == '{name}' and isomorphism == '{mode}' and min_nodes == 3 "
+                f"and min_instances == 2 and scope_boundary == {boundary == 'on'}"
+            ).sort_values("max_nodes")
+            assert list(line.get_ydata()) == pytest.approx(list(rows[column] * scale))
+    assert figure.axes[0].get_title("left") == "lenet.pb, 76 operators"
+    assert [label.get_text() for label in figure.axes[-1].get_xticklabels()] == ["4", "8", "none"]
+    assert figure.get_supxlabel().startswith("Lines: min_nodes 3, min_instances 2.")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("PDF", b"%PDF"), ("svg", b"<?xml")]
+)
+def test_the_command_writes_the_format_that_the_name_says(zoo, cli, suffix, start):
+    (zoo / "lenet.pb").rename(zoo / r"$\oops$.pb")
+    status, _, err = cli("--graphs", "zoo", *FEW_FLAGS, "--plot", f"grid.{suffix}")
+    assert (status, err) == (0, "")
+    assert Path(f"grid.{suffix}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("flags", ["--plot nowhere/grid.png", "--plot same.png -o same.png"])
+def test_a_plot_that_cannot_be_kept_is_refused_before_any_work(zoo, cli, mined, flags):
+    assert (cli("--graphs", "zoo", *flags.split())[0], mined) == (2, [])
+
+
+def test_a_csv_file_with_failed_rows_and_no_limit(zoo, cli):
+    (zoo / "broken.pb").touch()
+    (zoo / "alexnet.pb").rename(zoo / "007")
+    cli("--graphs", "zoo", "--max", "none", "--min", "3")
+    figure = graphmine.plot_grid("grid.csv")
+    titles = [axes.get_title("left") for axes in figure.axes[::3]]
+    assert titles == ["007, 105 operators", "lenet.pb, 76 operators"]
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_too_many_graphs_are_cut_with_a_warning(monkeypatch):
+    monkeypatch.setattr(plot, "MAX_GRAPHS", 1)
+    with pytest.warns(GraphmineWarning, match="first 1 of 2 graphs"):
+        assert len(graphmine.plot_grid(graphmine.grid([chain(), chain()], **FEW)).axes) == 3
+
+
+def test_what_is_no_grid_table_is_refused(table, zoo):
+    wrong = [table.drop(columns="seconds"), table[:0], table.assign(seconds="soon"), pd.Series()]
+    for given in [*wrong, zoo / "lenet.pb", zoo / "missing.csv"]:
+        with pytest.raises(GraphmineError):
+            graphmine.plot_grid(given)
+
+
+def test_without_matplotlib_the_sweep_does_not_start(zoo, cli, mined, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    status, _, err = cli("--graphs", "zoo", "--plot", "grid.png")
+    assert (status, mined) == (2, [])
+    assert "pip install matplotlib" in err
