@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import astuple
 from functools import cache
 from typing import NamedTuple
 
@@ -76,7 +75,7 @@ def _conclude(graph: Graph, options: Options, solution: Solution, keep: bool) ->
         metrics, text = result.metrics, to_json(graph, options, result.metrics, result.patterns)
     else:
         metrics, text = measure(len(graph), [table.shape for table in solution.patterns]), None
-    return Outcome(options, (round(solution.seconds, 6), *astuple(metrics)), text)
+    return Outcome(options, (round(solution.seconds, 6), *vars(metrics).values()), text)
 
 
 @cache
