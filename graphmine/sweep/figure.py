@@ -97,25 +97,24 @@ def draw(rows: pd.DataFrame) -> Figure:
         spacing: Any = {"ncols": 4, "handlelength": 2.8, "columnspacing": 1.2}
         figure.legend(lines.values(), lines, loc="outside upper center", frameon=False, **spacing)
         if varied:
-            figure.supxlabel(_note(rows.iloc[0], varied), fontsize=7, color="0.3", wrap=True)
+            figure.supxlabel(_note(rows, varied), fontsize=7, color="0.3", wrap=True)
         figure.align_ylabels()
     return figure
 
 
 def _varied(rows: pd.DataFrame) -> list[str]:
-    """Return the options, other than those on the axis and in the legend, with several values."""
+    """Return the options that have several values along one line of one graph."""
+    lines = rows.groupby(["graph", "isomorphism", "scope_boundary"], observed=True)
+    present = [column for column in _OTHER_OPTIONS if column in rows]
+    return [column for column in present if lines[column].nunique(dropna=False).max() > 1]
+
+
+def _note(rows: pd.DataFrame, varied: list[str]) -> str:
+    """Name the values that the lines show. Only rows with the boundary on have a depth."""
     bounded = rows[rows["scope_boundary"].astype(bool)]
-    return [
-        column
-        for column in _OTHER_OPTIONS
-        if column in rows
-        and (bounded if column == "scope_depth" else rows)[column].nunique(dropna=False) > 1
-    ]
-
-
-def _note(first: pd.Series, varied: list[str]) -> str:
+    first = (rows if bounded.empty else bounded).iloc[0]
     values = [f"{name} {'none' if pd.isna(first[name]) else first[name]}" for name in varied]
-    return f"Lines: {', '.join(values)}. Bands: all values of {' and '.join(varied)}."
+    return f"Lines: {', '.join(values)}. Bands: the range over all values in the table."
 
 
 def _draw_panel(axes: Axes, rows: pd.DataFrame, column: str, limits: _Limits) -> dict[str, Line2D]:

@@ -64,6 +64,11 @@ def test_a_csv_file_with_failed_rows_and_no_limit(zoo, cli):
     assert figure._repr_png_().startswith(b"\x89PNG")
 
 
+def test_options_that_differ_only_between_graphs_make_no_band(real):
+    table = graphmine.grid([real("lenet"), real("lenet").dataflow()], **FEW)
+    assert not graphmine.plot_grid(table).get_supxlabel()
+
+
 def test_too_many_graphs_are_cut_with_a_warning(monkeypatch):
     monkeypatch.setattr(plot, "MAX_GRAPHS", 1)
     with pytest.warns(GraphmineWarning, match="first 1 of 2 graphs"):
