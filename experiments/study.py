@@ -42,7 +42,7 @@ CHANGES: dict[str, dict[str, Any]] = {
 def rows_of(table: pd.DataFrame, **changes: Any) -> pd.DataFrame:
     """Return each graph's row for the defaults with `changes`, mining it if the grid has none."""
     setting = DEFAULTS | changes
-    rows = table[(table[list(setting)] == pd.Series(setting)).all(axis=1)]
+    rows = table[(table[list(setting)] == pd.Series(setting)).fillna(False).all(axis=1)]
     if rows.empty:
         rows = graphmine.grid(ROOT / "graphs", **setting, progress=False)
     rows = rows.sort_values("graph_size")
@@ -64,7 +64,7 @@ def effects(table: pd.DataFrame) -> str:
     for flags, changes in CHANGES.items():
         lengths = rows_of(table, **changes)["description_length"]
         change = geometric_mean(lengths / base["description_length"]) - 1
-        rows.append([f"`{flags}`", *map("{:,}".format, lengths), f"{change:+.0%}"])
+        rows.append([f"`{flags}`", *map("{:,}".format, lengths), f"{change:+z.1%}"])
     return markdown(["", *base.index, "change"], rows)
 
 

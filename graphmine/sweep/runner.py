@@ -150,7 +150,7 @@ class Sweep:
 
 def _journal_beside(output: Path) -> Path | None:
     """Devices and pipes have nothing beside them."""
-    if output.absolute().parts[1:2] == ("dev",) and output.parts[2:3] != ("shm",):
+    if output.absolute().parent in (Path("/dev"), Path("/dev/fd")):
         return None
     if os.path.exists(output) and not os.path.isfile(output):  # noqa: PTH110, PTH113 - never raise
         return None
