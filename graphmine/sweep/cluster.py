@@ -5,6 +5,7 @@ scattered data, so that the scheduler can restore it when the worker that holds 
 """
 
 import contextlib
+import logging
 import pickle
 import queue
 import threading
@@ -49,11 +50,19 @@ def connect(address: str) -> Iterator["Cluster"]:
     except (OSError, ValueError) as error:
         cause = "no answer" if isinstance(error, OSError) else explain(error)
         raise GraphmineError(f"{address}: cannot reach a Dask scheduler: {cause}") from None
+    log = logging.getLogger("distributed.client")
+    log.addFilter(_has_no_traceback)
     try:
         yield Cluster(client, address)
     finally:
         with contextlib.suppress(OSError):
             client.close(timeout=0.5)
+        log.removeFilter(_has_no_traceback)
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    """Dask logs one for a lost scheduler, which is reported here in one line."""
+    return not record.exc_info
 
 
 class _Task(NamedTuple):

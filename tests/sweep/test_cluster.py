@@ -1,6 +1,7 @@
 """Sweeps on a real Dask scheduler and worker processes, which the tests start on loopback."""
 
 import json
+import logging.handlers
 import os
 import shutil
 import socket
@@ -148,6 +149,8 @@ def test_a_task_refuses_a_late_worker_on_another_version():
 
 
 def test_losing_the_scheduler_is_an_error_that_keeps_the_rows(zoo, tmp_path_factory, monkeypatch):
+    logged = logging.handlers.BufferingHandler(100)
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [logged])
     farm = Farm(tmp_path_factory.mktemp("doomed"))
     try:
         farm.staff(1)
@@ -157,6 +160,7 @@ def test_losing_the_scheduler_is_an_error_that_keeps_the_rows(zoo, tmp_path_fact
             graphmine.grid(zoo, scheduler=farm.address, output="grid.csv")
     finally:
         farm.close()
+    assert not any(record.exc_info for record in logged.buffer)
     assert journalled() > 0
     assert not Path("grid.csv").exists()
 
