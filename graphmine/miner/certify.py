@@ -2,34 +2,34 @@
 
 import numpy as np
 
-from graphmine.miner.cover import Cover, dissolve
+from graphmine.miner.cover import Cover, copy_places, dissolve, tabulate
 from graphmine.miner.dag import ORDER_ONLY, Dag
-from graphmine.miner.jit import Array, Int, Record, kernel
+from graphmine.miner.jit import Array, Entry, Int, Record, kernel
 
 
-@kernel
-def certify(dag: Dag, cover: Cover, total: int, tally: np.ndarray) -> bool:
-    """Dissolve each group whose instances differ in any edge; return whether there was one.
+@Entry
+def certify(dag: Dag, places: Array, cover: Cover, tally: np.ndarray) -> int:
+    """Tabulate `places` in `cover`, less each group whose instances differ in any edge.
 
-    Labels need no check, since they are never compared by hash. `tally` is all zero between calls.
+    Returns the number of groups. Labels need no check, since they are never compared by hash.
+    `tally` holds a zero per operator.
     """
-    changed = False
-    for number in range(total):
+    copy_places(places, cover.places)
+    for number in range(tabulate(cover)):
         group = cover.groups[number]
         for index in range(group.size, group.size * group.count):
             op = cover.members[group.start + index]
             model = cover.members[group.start + cover.places[op].position]
             if not _same_inputs(dag, cover.places, model, op, tally):
                 dissolve(cover, group, cover.places)
-                changed = True
                 break
-    return changed
+    return tabulate(cover)
 
 
 @kernel
 def _same_inputs(dag: Dag, places: Array, first: int, second: int, tally: np.ndarray) -> bool:
     """Compare, wire by wire, the positions within their instances that two operators read."""
-    arcs = dag.arcs
+    arcs, head, other_head = dag.arcs, places[first].head, places[second].head
     one, one_end = Int(dag.ops[first].first), dag.ops[first].middle
     two, two_end = Int(dag.ops[second].first), dag.ops[second].middle
     while one < one_end or two < two_end:
@@ -40,7 +40,14 @@ def _same_inputs(dag: Dag, places: Array, first: int, second: int, tally: np.nda
             next_one += 1
         while next_two < two_end and arcs[next_two].wire == wire:
             next_two += 1
-        if wire != ORDER_ONLY:
+        if wire != ORDER_ONLY and next_one - one == next_two - two == 1:  # as with ports
+            mine, theirs = places[arcs[one].far], places[arcs[two].far]
+            inside = mine.head == head
+            if inside != (theirs.head == other_head) or (
+                inside and mine.position != theirs.position
+            ):
+                return False
+        elif wire != ORDER_ONLY:
             balance = _count(arcs, one, next_one, places, places[first], tally, 1)
             balance += _count(arcs, two, next_two, places, places[second], tally, -1)
             _count(arcs, one, next_one, places, places[first], tally, -1)

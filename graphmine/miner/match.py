@@ -44,7 +44,7 @@ def match_loose(
         number = (turn + offset) % total
         model = _rarest(dag, cover, cover.groups[number], buckets)
         anchor = Int(buckets.labels[dag.ops[model].label].first)
-        if anchor < 0 or cover.groups[number].size < run.p[2]:
+        if anchor < 0:
             continue
         size = make_plan(dag, places, plan, model, run)
         while anchor >= 0 and run.work < deadline:

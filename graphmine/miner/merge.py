@@ -21,6 +21,7 @@ from graphmine.miner.pairs import (
 from graphmine.miner.ranking import priority
 from graphmine.miner.run import new_stamp
 
+_TRUST = 6
 _PATIENCE = 600  # work allowed per cluster and link. Only hubs that keep merging get near it
 
 
@@ -88,19 +89,25 @@ def merge_all(
 
 @kernel
 def _choose(net: Net, agenda: Agenda, key: int, run: Record) -> int:
-    """List links of a key that share no cluster and could each merge alone; return how many."""
+    """List links of a key that share no cluster, and return how many.
+
+    They are searched for cycles unless the first few are all free of them. Merging checks each.
+    """
     pairs, clusters = agenda.pairs, net.clusters
     head = ring_of_key(pairs, key)
     link, count, stamp = Int(pairs.ring[head].next), 0, new_stamp(run)
+    trust = 0
     while link != head:
         source = clusters[net.halves[2 * link + IN].far]
         target = clusters[net.halves[2 * link + OUT].far]
         if source.taken != stamp and target.taken != stamp:
-            if make_room(net, link, agenda.moved, run, Bool(False)):
+            if trust >= _TRUST or make_room(net, link, agenda.moved, run, Bool(False)):
+                trust += 1
                 source.taken = target.taken = stamp
                 agenda.chosen[count] = link
                 count += 1
             else:
+                trust = -len(clusters)
                 unregister(net.links, pairs, link)
         link = Int(pairs.ring[link].next)
         run.work += 4

@@ -8,7 +8,7 @@ from graphmine.miner.run import new_stamp
 
 _GAP = 1 << 24  # between initial ranks, so that moving a few clusters disturbs no others
 _GLANCE, _SEARCH = 12, 200  # links to follow before giving up: at first, and at most
-_CYCLE, _GAVE_UP = -1, -2
+_GAVE_UP = -(1 << 40)
 
 
 @kernel
@@ -73,20 +73,22 @@ def make_room(net: Net, link: int, moved: np.ndarray, run: Record, commit: bool)
     """Return whether a bounded search shows that merging along `link` closes no cycle.
 
     With `commit`, also give both ends one rank, moving aside the clusters that lie between.
+    A refusal raises the link's span, so that it is not searched again each time an end grows.
     """
-    clusters = net.clusters
-    source, target = net.halves[2 * link + IN].far, net.halves[2 * link + OUT].far
+    clusters, halves = net.clusters, net.halves
+    source, target = halves[2 * link + IN].far, halves[2 * link + OUT].far
+    size = clusters[source].size + clusters[target].size
+    lone_input = halves[2 * link + IN].next == halves[2 * link + IN].prev
     for attempt in range(4):
-        side = attempt & 1
+        side = (attempt + lone_input) & 1
         start, goal = (source, target) if side == OUT else (target, source)
-        budget = _GLANCE
-        if attempt >= 2:
-            budget = _SEARCH + 2 * (clusters[source].size + clusters[target].size)
+        budget = _GLANCE if attempt < 2 else _SEARCH + 2 * size
         count = _between(net, start, goal, side, budget, moved, run)
-        if count == _CYCLE:
-            return False
         if count == _GAVE_UP:
             continue
+        if count < 0:
+            net.links[link].span = size - count
+            return False
         if commit:
             sign, rank = 1 - 2 * side, clusters[goal].rank
             clusters[start].rank = rank
@@ -94,6 +96,7 @@ def make_room(net: Net, link: int, moved: np.ndarray, run: Record, commit: bool)
                 cluster = clusters[moved[index]]
                 cluster.rank = sign * max(sign * cluster.rank, sign * rank + count - index)
         return True
+    net.links[link].span = 2 * size + _SEARCH // 4
     return False
 
 
@@ -101,11 +104,14 @@ def make_room(net: Net, link: int, moved: np.ndarray, run: Record, commit: bool)
 def _between(
     net: Net, start: int, goal: int, side: int, budget: int, moved: np.ndarray, run: Record
 ) -> int:
-    """List what `start` reaches on one side, up to `budget` ranks past `goal`; return how many."""
+    """List what `start` reaches on one side, up to `budget` ranks past `goal`; return how many.
+
+    If a detour leads to `goal`, return minus the number of operators on it.
+    """
     clusters, halves = net.clusters, net.halves
     sign, stamp = 1 - 2 * side, new_stamp(run)
     horizon = sign * clusters[goal].rank + budget
-    node, count, steps = Int(start), 0, 0
+    node, count, steps, detour = Int(start), 0, 0, 0
     _enter(net, node, -1, side, stamp)
     while True:
         here = clusters[node]
@@ -114,16 +120,18 @@ def _between(
                 break
             moved[count] = node
             count += 1
+            detour -= here.size
             node = Int(here.caller)
             continue
         far = Int(halves[here.cursor].far)
         here.cursor = halves[here.cursor].next
         steps += 1
         if steps > budget or (far == goal and node != start):
-            count = _GAVE_UP if steps > budget else _CYCLE
+            count = _GAVE_UP if steps > budget else -detour
             break
         if far != goal and clusters[far].mark != stamp and sign * clusters[far].rank <= horizon:
             _enter(net, far, node, side, stamp)
+            detour += clusters[far].size
             node = far
-    run.work += 2 * steps
+    run.work += 2 * steps + 4
     return count

@@ -1,18 +1,42 @@
-"""The ways to rank merges. No one of them wins everywhere, so the search draws among them."""
+"""The ways to rank merges. No one of them wins everywhere, so the search draws among them.
+
+A style is a set of the flags below, with a random salt above them.
+"""
 
 from graphmine.miner.forest import Forest
 from graphmine.miner.jit import Hash, Int, Record, kernel
 from graphmine.miner.run import below, mix
 
-_TIE_BITS = 24
+BY_COUNT = 1  # rank by occurrences, not by the description length saved
+NOISY = 2  # scale the count by a random factor between 1 and 2
+LARGE_FIRST = 4  # of equals, prefer large pairs
+SMALL_FIRST = 8
+RUNS_LAST = 16  # merge a class with itself last, since doubling hides the period of a run
+FRUGAL = 32  # overprice new patterns, so that a common one is split into variants only late
+_FLAG_BITS = 6
+_OVERPRICE = 16
+
+# The styles that do best when merging from nothing. They tend to fail on different graphs.
+OPENINGS = (
+    FRUGAL | SMALL_FIRST | RUNS_LAST,
+    BY_COUNT | SMALL_FIRST | RUNS_LAST,
+    FRUGAL | LARGE_FIRST,
+    LARGE_FIRST,
+    BY_COUNT | LARGE_FIRST,
+    FRUGAL,
+)
 
 
 @kernel
-def draw_style(run: Record) -> int:
-    """Return a style: a score, a way to break its ties, and a salt, packed in one integer."""
-    score = below(run, 4) if run.p[0] < 0 else run.p[0]
-    tie = below(run, 4) if run.p[1] < 0 else run.p[1]
-    return below(run, 1 << 20) << 4 | tie << 2 | score
+def draw_flags(run: Record) -> int:
+    score = below(run, 10)
+    flags = 0 if score < 3 else FRUGAL if score < 6 else BY_COUNT if score < 9 else BY_COUNT | NOISY
+    return flags | LARGE_FIRST * below(run, 3) | RUNS_LAST * below(run, 2)
+
+
+@kernel
+def salted(flags: int, run: Record) -> int:
+    return below(run, 1 << 20) << _FLAG_BITS | flags
 
 
 @kernel
@@ -21,24 +45,15 @@ def priority(forest: Forest, key: Record, count: int, style: int) -> int:
     source, target = forest.classes[key.source], forest.classes[key.target]
     size = source.size + target.size
     noise = Int(mix(mix(key.source, key.target) + key.wiring, style) >> Hash(48))
-    score, tie = style & 3, style >> 2 & 3
-    if score == 0:
-        value = 256 * count
-    elif score == 1:
-        value = count - size
-        value += source.size if count >= source.alive and source.size > 1 else 0
-        value += target.size if count >= target.alive and target.size > 1 else 0
-        value += 1 << 24
-    elif score == 2:
-        value = 256 * count * count // max(source.alive, target.alive, count)
-    else:
-        value = count * (256 + (noise & 255))
-    if tie == 0:
-        order = 0
-    elif tie == 1:
-        order = min(size, 255)
-    elif tie == 2:
-        order = 255 - min(size, 255)
-    else:
-        order = 255 * count // max(source.alive, target.alive, count)
-    return value << _TIE_BITS | order << 16 | noise
+    if style & RUNS_LAST and key.source == key.target:
+        score = min(count, 255)
+    elif style & BY_COUNT:
+        score = count * (256 + (noise & 255 if style & NOISY else 0))
+    else:  # each merge saves an instance; a new pattern is paid for, and used-up ones are not
+        used = 2 * count if key.source == key.target else count
+        cost = size - (source.size if used >= source.alive and source.size > 1 else 0)
+        cost -= target.size if count >= target.alive and target.size > 1 else 0
+        score = (1 << 36) + count - cost * (_OVERPRICE if style & FRUGAL else 1)
+    tie = min(size, 255)
+    tie = tie if style & LARGE_FIRST else 255 - tie if style & SMALL_FIRST else 0
+    return score << 24 | tie << 16 | noise

@@ -13,7 +13,6 @@ RUN = record(
     seed=np.uint64,  # the state of the random generator
     work=np.int64,  # steps taken. Budgets count these, never time, so results are repeatable
     stamp=np.int64,  # the last mark handed out
-    p=(np.int64, 16),
 )
 
 _GOLDEN = Hash(0x9E3779B97F4A7C15)

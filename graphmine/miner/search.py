@@ -1,18 +1,15 @@
-"""The search: undo part of the solution, merge again, and keep what is no worse."""
+"""The search: undo part of the solution, merge again, and keep the best."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from graphmine.miner.certify import certify
 from graphmine.miner.clusters import Net, connect, gather, new_net
 from graphmine.miner.cover import (
-    LOOSE,
     Cover,
     copy_places,
     description_length,
     new_cover,
-    place,
     tabulate,
 )
 from graphmine.miner.cut import apply_cut, choose_cut
@@ -24,10 +21,13 @@ from graphmine.miner.jit import Array, Entry, Record, kernel
 from graphmine.miner.match import Buckets, match_loose, new_buckets
 from graphmine.miner.merge import Agenda, merge_all, new_agenda
 from graphmine.miner.order import rank_clusters
-from graphmine.miner.ranking import draw_style
+from graphmine.miner.ranking import draw_flags, salted
 from graphmine.miner.run import below
 from graphmine.miner.shake import SHARD, shake
 from graphmine.miner.unite import unite
+
+_SLACK = 0.025  # a round may lose this share at first, and nothing at the end
+_WORK_TO_REMERGE = 100  # per operator: a group that would use up the budget is split, not dissolved
 
 
 class Workspace(NamedTuple):
@@ -42,7 +42,6 @@ class Workspace(NamedTuple):
     buckets: Buckets
     shards: Array
     shapes: Array
-    tally: np.ndarray
 
 
 def new_workspace(dag: Dag) -> Workspace:
@@ -57,61 +56,61 @@ def new_workspace(dag: Dag) -> Workspace:
         new_buckets(size),
         np.empty(size, SHARD),
         np.empty(size, ENTRY),
-        np.zeros(size, np.int32),
     )
 
 
 @Entry
 def improve(
-    dag: Dag, space: Workspace, best: Array, fresh: int, budget: int, runs: Array, stop: np.ndarray
+    dag: Dag, space: Workspace, best: Array, flags: int, work: int, runs: Array, stop: np.ndarray
 ) -> int:
-    """Improve the valid solution `best` in place, and return its description length."""
+    """Improve the valid solution `best` in place, and return its description length.
+
+    The first round undoes nothing and merges in the style `flags`. More follow while `work` lasts.
+    """
     run, current, trial = runs[0], space.current, space.trial
-    deadline = run.work + budget
+    deadline = run.work + work
     copy_places(best, current.places)
     total = tabulate(current)
     length = shortest = description_length(current, total, run)
-    rounds = 0
-    while (rounds <= fresh or run.work < deadline) and not stop[0]:
-        copy_places(current.places, trial.places)
-        if 0 < rounds <= fresh or (rounds and total == 0):
-            for op in range(len(best)):
-                place(trial.places, op, LOOSE, op, 0)
-        elif rounds:
-            room = budget // run.p[5]
-            shake(dag, current, total, trial.places, space.shards, room, run)
-        rounds += 1
-        kinds = run.labels + _settle(dag, trial, space, run)
-        if below(run, 100) < run.p[6]:
-            match_loose(dag, trial, kinds - run.labels, space.plan, space.buckets, run)
-        for _ in range(4):
-            count = gather(dag, trial.places, space.net, run)
-            links = connect(dag, trial.places, space.net, count)
-            acyclic = rank_clusters(trial.places, space.net, count, run)
-            run.work += 4 * len(best) + len(dag.arcs) // 2 + 8 * (count + links) + 200
-            if acyclic:
-                break
-        if not acyclic:
-            continue
-        plant(space.forest, space.net.clusters, count, kinds)
-        merge_all(space.net, links, space.agenda, space.forest, draw_style(run), run, stop)
-        choose_cut(space.forest, space.agenda.moved, run)
-        apply_cut(space.forest, space.net, count, trial.places, run)
+    copy_places(best, trial.places)
+    while True:
         groups = _settle(dag, trial, space, run)
-        outcome = description_length(trial, groups, run)
-        slack = below(
-            run, 1 + length * run.p[7] * max(deadline - run.work, 0) // (1000 * budget + 1)
-        )
-        if outcome <= length + slack:
-            if outcome <= shortest:
-                if certify(dag, trial, groups, space.tally):
-                    continue
+        match_loose(dag, trial, groups, space.plan, space.buckets, run)
+        count, links = _build(dag, trial.places, space.net, run)
+        if count >= 0:
+            plant(space.forest, space.net.clusters, count, run.labels + groups)
+            merge_all(space.net, links, space.agenda, space.forest, salted(flags, run), run, stop)
+            choose_cut(space.forest, space.agenda.moved, run)
+            apply_cut(space.forest, space.net, count, trial.places, run)
+            groups = _settle(dag, trial, space, run)
+            outcome = description_length(trial, groups, run)
+            if outcome < shortest:
                 copy_places(trial.places, best)
                 shortest = outcome
-                run.work += 4 * len(best)
-            current, trial, total, length = trial, current, groups, outcome
-    run.p[15] += rounds
-    return shortest
+            slack = _SLACK * length * max(deadline - run.work, 0) / max(work, 1)
+            if outcome <= length + below(run, 1 + int(slack)):
+                current, trial, total, length = trial, current, groups, outcome
+        if run.work >= deadline or stop[0]:
+            return shortest
+        copy_places(current.places, trial.places)
+        if total:
+            shake(dag, current, total, trial.places, space.shards, work // _WORK_TO_REMERGE, run)
+        flags = draw_flags(run)
+
+
+@kernel
+def _build(dag: Dag, places: Array, net: Net, run: Record) -> tuple[int, int]:
+    """Fold `places` into clusters, releasing instances that close cycles.
+
+    Returns the numbers of clusters and links, or -1 for both if cycles remain after a few tries.
+    """
+    for _ in range(4):
+        count = gather(dag, places, net, run)
+        links = connect(dag, places, net, count)
+        run.work += 4 * len(places) + len(dag.arcs) // 2 + 8 * (count + links) + 200
+        if rank_clusters(places, net, count, run):
+            return count, links
+    return -1, -1
 
 
 @kernel

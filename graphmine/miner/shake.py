@@ -16,35 +16,42 @@ SHARD = record(  # one per position of the group being split
 )
 _REST, _CUT, _FREED = 0, 1, 2
 
+_MOST_GROUPS = 4
+_DISSOLVE_PERCENT = 85  # as opposed to splitting
+_JUMP_PERCENT = 30  # to any group next, as opposed to a neighbour
+
 
 @kernel
 def shake(
     dag: Dag, cover: Cover, total: int, trial: Array, shards: Array, room: int, run: Record
 ) -> None:
-    """In `trial`, a copy of the cover's places, dissolve or split a few neighbouring groups.
+    """In `trial`, a copy of the cover's places, dissolve or split a few groups.
 
     A group is dissolved only if it has at most `room` operators in all.
     """
-    op = _any_member(cover, cover.groups[below(run, total)], run)
+    op = _any_member(cover, total, run)
     unused = total
-    for _ in range(1 + below(run, run.p[3])):
+    for _ in range(1 + below(run, _MOST_GROUPS)):
         number = cover.places[op].group
-        if number != LOOSE:
+        if number != LOOSE and trial[op].group == number:  # not shaken yet
             group = cover.groups[number]
-            if trial[op].group == number:  # not shaken yet
-                if group.size * group.count <= room and below(run, 100) < run.p[4]:
-                    dissolve(cover, group, trial)
-                else:
-                    _choose_sides(dag, cover, op, shards, room, run)
-                    _find_pieces(dag, cover, op, shards)
-                    _split(cover, group, shards, trial, unused)
-                    unused += group.size
-                run.work += group.size * (group.count + 20)
-        op = _neighbour(dag, cover, op, run)
+            if group.size * group.count <= room and below(run, 100) < _DISSOLVE_PERCENT:
+                dissolve(cover, group, trial)
+            else:
+                _choose_sides(dag, cover, op, shards, room, run)
+                _find_pieces(dag, cover, op, shards)
+                _split(cover, group, shards, trial, unused)
+                unused += group.size
+            run.work += group.size * (group.count + 20)
+        if below(run, 100) < _JUMP_PERCENT:
+            op = _any_member(cover, total, run)
+        else:
+            op = _neighbour(dag, cover, op, run)
 
 
 @kernel
-def _any_member(cover: Cover, group: Record, run: Record) -> int:
+def _any_member(cover: Cover, total: int, run: Record) -> int:
+    group = cover.groups[below(run, total)]
     return Int(cover.members[group.start + below(run, group.size * group.count)])
 
 
