@@ -54,6 +54,11 @@ class Pattern:
     def __repr__(self) -> str:
         return f"<Pattern {self.id} {self.name}: {self.size} operators × {len(self.instances)}>"
 
+    def _repr_svg_(self) -> str:
+        from graphmine.view.notebook import pattern_picture
+
+        return pattern_picture(self)
+
     def to_networkx(self) -> nx.MultiDiGraph:
         """Return a `MultiDiGraph` of positions with `op` and `label`, and `port` and `output`."""
         import networkx as nx

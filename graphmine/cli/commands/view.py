@@ -1,0 +1,66 @@
+"""Fold a graph into nested patterns, and write a page to explore it.
+
+The page is one file that opens offline. With another suffix, its first screen is exported.
+"""
+
+import argparse
+from pathlib import Path
+
+from graphmine.cli import arguments
+from graphmine.errors import OptionError
+from graphmine.options import Options
+from graphmine.reports.tables import plural, printable
+from graphmine.view.formats import format_of
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    arguments.add_graph(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="a .html, .svg, .dot or .graphml file (default: the graph's name with .html, here)",
+    )
+    parser.add_argument(
+        "--result", metavar="FILE", help="show the patterns of a file written by `mine -o`"
+    )
+    arguments.add_scope_boundary(parser)
+    arguments.add_scope_depth(parser)
+    arguments.add_isomorphism(parser)
+    parser.set_defaults(scope_boundary=None, isomorphism=None)  # to tell whether they were given
+    arguments.add_selection(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    given = {
+        name: getattr(args, name)
+        for name in ("scope_boundary", "scope_depth", "isomorphism")
+        if getattr(args, name) is not None
+    }
+    options = Options(**given) if args.result is None else None
+    output = f"{Path(args.graph).stem}.html" if args.output is None else args.output
+    format_of(output)
+    arguments.check_output(output, args.graph, *filter(None, [args.result]))
+    graph = arguments.load_selected(args.graph, args)
+
+    from graphmine.result.reading import load_result
+    from graphmine.verification import verify
+    from graphmine.view.exports import save
+    from graphmine.view.folding import fold_nested, fold_result
+
+    if options is not None:
+        folding = fold_nested(graph, options)
+    else:
+        result = load_result(args.result, graph)
+        for name, value in given.items():
+            if value != getattr(result.options, name):
+                raise OptionError(
+                    f"{args.result}: mined with another --{name.replace('_', '-')}; "
+                    "leave that flag out with --result"
+                )
+        verify(graph, result)
+        folding = fold_result(result)
+    save(folding, output)
+    patterns = plural(sum(not block.is_late for block in folding.blocks), "pattern")
+    print(printable(f"{output}: {plural(len(folding.graph), 'operator')}, {patterns}"))
+    return 0

@@ -1,0 +1,1 @@
+"""Nested folding, and the pictures and pages that show it."""

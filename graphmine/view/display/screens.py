@@ -1,0 +1,132 @@
+"""Every screen of a view. All instances of a pattern share one."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from graphmine.graph.selection import PHASES
+from graphmine.view.display.board import Board, Box
+from graphmine.view.display.crowds import group_between_landmarks, slice_up
+from graphmine.view.display.runs import group_tangles, join_runs, untangle
+from graphmine.view.folding import Folding
+from graphmine.view.nesting.blocks import Block, Piece
+
+LANES = (*PHASES, "function bodies")
+_BODIES = len(PHASES)
+_FIRST_ROOM = 30  # the boxes that the first screen should have, shared among its lanes
+_ROOM = 60  # those that any other should have
+_FEW = 3  # boxes that are not worth a screen of their own
+_CROWD = 8  # so many copies stay folded, however small they are
+_LAYER = 8  # and so does a pattern of so many operators
+
+
+@dataclass(eq=False)
+class Screen:
+    """Boxes that hold the operators of `frames[0]`. Other frames match it position by position."""
+
+    boxes: list[Box]
+    frames: Sequence[Sequence[int]]
+    block: Block | None = None
+    is_shared: bool = False  # is or lies in a pattern
+    opens: dict[Box, Screen] = field(default_factory=dict)
+
+
+class Planner:
+    def __init__(self, folding: Folding) -> None:
+        self._folding, self._wiring = folding, folding.wiring
+
+    def first(self) -> Screen:
+        """Return the first screen, with nothing opened."""
+        board = self._board(self._folding.outermost, in_lanes=True)
+        room = _FIRST_ROOM // max(1, len({box.lane for box in board.boxes}))
+        return Screen(self._thin(board, room), [range(len(self._wiring.node))])
+
+    def all(self) -> list[Screen]:
+        """Return the first screen and all that it leads to."""
+        screens = [self.first()]
+        shared: dict[Block, Screen] = {}
+        for screen in screens:
+            position = {op: index for index, op in enumerate(screen.frames[0])}
+            for box in screen.boxes:
+                block = box.copies[0].block if box.copies else None
+                if box.inside is not None:
+                    frames = [[frame[position[op]] for op in box.ops] for frame in screen.frames]
+                    boxes = untangle(box.inside) if box.is_tangle else self._thin(box.inside, _ROOM)
+                    screen.opens[box] = Screen(boxes, frames, is_shared=screen.is_shared)
+                    screens.append(screen.opens[box])
+                elif block is not None:
+                    if block not in shared:
+                        shared[block] = Screen(self._open(block), block.instances, block, True)
+                        screens.append(shared[block])
+                    screen.opens[box] = shared[block]
+        return screens
+
+    def _open(self, block: Block) -> list[Box]:
+        """Return the boxes of a pattern. If it would have two or three, show what is in those."""
+        pieces = Piece(block, block.instances[0]).open()
+        while True:
+            board = self._board(pieces)
+            folded = [box for box in board.boxes if box.copies[0].block and len(box.copies) <= _FEW]
+            if len(board) > _FEW or not folded:
+                return self._thin(board, _ROOM)
+            widest = max(folded, key=lambda box: len(box.ops))
+            pieces = [copy for box in board.boxes if box is not widest for copy in box.copies]
+            pieces += [part for copy in widest.copies for part in copy.open()]
+
+    def _board(self, pieces: list[Piece], in_lanes: bool = False) -> Board:
+        """Return pieces as boxes, with thin patterns opened and runs joined."""
+        while True:
+            uses = Counter(piece.block for piece in pieces if piece.block)
+            thin = {each for each, count in uses.items() if count < _CROWD and _is_thin(each)}
+            if not thin or self._folding.result is not None:
+                break
+            pieces = [p for each in pieces for p in (each.open() if each.block in thin else [each])]
+        store, node, labels = self._wiring.store, self._wiring.node, self._folding.labels
+        boxes = [
+            Box(
+                ops, 0, [Piece(block, ops)], (store.function[node[ops[0]]], block or labels[ops[0]])
+            )
+            for block, ops in pieces
+        ]
+        board = Board.of(self._wiring, boxes)
+        return join_runs(self._into_lanes(board) if in_lanes else board)
+
+    def _into_lanes(self, board: Board) -> Board:
+        """Give each phase a lane, unless instances mix them, and each function body a group."""
+        wiring, bodies = self._wiring, defaultdict(list)
+        strays = 0
+        for index, box in enumerate(board.boxes):
+            function = wiring.store.function[wiring.node[box.ops[0]]]
+            phases = Counter(wiring.phase[op] for op in box.ops)
+            box.lane = max([min(phases), *(board.boxes[far].lane for far in board.before[index])])
+            if function is None:
+                strays += len(box.ops) - phases[box.lane]
+            else:
+                bodies[function].append(index)
+        for box in board.boxes:
+            is_main = wiring.store.function[wiring.node[box.ops[0]]] is None
+            box.lane = box.lane if is_main and 4 * strays <= len(wiring.node) else 0
+        groups = []
+        for function, members in bodies.items():
+            group = board.group(members, title=function)
+            group.lane, group.inside = _BODIES, join_runs(board.only(members))
+            groups.append((members, group))
+        board = board.replace(groups)
+        return Board.of(wiring, board.boxes)
+
+    def _thin(self, board: Board, room: int) -> list[Box]:
+        if len(board) > room:
+            board = group_between_landmarks(group_tangles(board), room)
+        boxes = slice_up(board, self._wiring).boxes
+        if len(boxes) == 1 and boxes[0].inside is not None and room == _ROOM:
+            return untangle(boxes[0].inside)
+        return boxes
+
+
+def _is_thin(block: Block) -> bool:
+    """Whether a box adds too little to what is in it: it has a few operators, or two boxes."""
+    if block.size <= _FEW or block.size >= _LAYER:
+        return block.size <= _FEW
+    return sum(part.size if part and part.size <= _FEW else 1 for part, _ in block.parts) < _FEW

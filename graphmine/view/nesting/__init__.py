@@ -1,0 +1,1 @@
+"""Finding patterns of patterns."""
