@@ -77,7 +77,7 @@ def test_random_graphs_nest_validly(seed):
         assert all(dag.nodes[node]["minable"] for node in members)
         for names in pattern.instances if seed % 5 == 0 else ():
             assert len({dag.nodes[int(name)]["scope"] for name in names}) == 1
-    for one, other in combinations(hierarchy.patterns, 2) if seed % 2 == 0 else ():
+    for one, other in combinations(hierarchy.patterns, 2):
         assert not is_same_shape(one.to_networkx(), other.to_networkx())
 
 
@@ -126,6 +126,19 @@ def test_a_very_long_run_is_folded_too():
     hierarchy = nest(graph)
     assert len(hierarchy.top) < 25
     assert 300 in [len(each.instances) for each in hierarchy.patterns if each.size == 7]
+
+
+def test_a_copy_whose_order_edges_forbid_the_usual_split():
+    net = Net()
+    for index in range(10):
+        root = net("root")
+        first = net("a", root)
+        second = net("b", root) if index < 5 else None
+        if index < 2:
+            net.dag.add_edge(second, first, order_only=True)
+    hierarchy = nest(net.dag)
+    check_levels(hierarchy)
+    assert len(hierarchy.top) == 10
 
 
 def test_no_instance_spans_functions():

@@ -102,6 +102,11 @@ def test_resnet_shows_its_four_stages(nested):
     assert [copies + 1 for _, copies in runs_of(nested("resnet50", forward=True))] == [3, 4, 6, 3]
 
 
+def test_the_backward_pass_of_resnet_mirrors_the_forward_pass(nested):
+    runs = [copies for lane, copies in runs_of(nested("resnet50")) if lane != "optimizer"]
+    assert runs == [2, 3, 5, 2, 2, 5, 3, 2]
+
+
 def test_a_long_run_is_one_box_although_the_hierarchy_folds_it():
     assert runs_of(nest(stack("residual", 300)[0])) == [("", 300)]
 
@@ -129,3 +134,30 @@ def test_function_bodies_are_boxes_of_their_own():
     check_page(folding)
     lanes = {node.lines[0][1]: node.lane for node in first_screen(folding).nodes}
     assert lanes == {"in": "main graph", "Call": "main graph", "body": "function bodies"}
+
+
+def test_a_body_with_edges_to_the_main_graph_stays_open():
+    net = Net()
+    net("c", net("b", net("a", function="body")), function="body")
+    assert len(check_page(nest(net.dag)._folding)["screens"]) == 1
+
+
+def test_modules_of_branches_form_runs_between_the_pools():
+    net, unit = Net(), "conv norm act "
+    x = net("in")
+    for index in range(9):
+        x = net("cat", *(net.chain(x, ops) for ops in (unit, unit * 2, unit * 3, f"pool {unit}")))
+        x = net("shrink", x) if index in (1, 6) else x
+    assert runs_of(nest(net.dag)) == [("", 2), ("", 5), ("", 2)]
+
+
+def test_two_towers_stay_two_runs():
+    net, ends = Net(), []
+    mask = net("mask")
+    for _ in range(2):
+        x = net("in")
+        for _ in range(12):
+            x = net.pre_norm(x, mask)
+        ends.append(net.chain(x, "norm pool"))
+    net("loss", *ends)
+    assert runs_of(nest(net.dag)) == [("", 12), ("", 12)]

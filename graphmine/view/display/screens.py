@@ -95,26 +95,27 @@ class Planner:
 
     def _into_lanes(self, board: Board) -> Board:
         """Give each phase a lane, unless instances mix them, and each function body a group."""
-        wiring, bodies = self._wiring, defaultdict(list)
+        wiring = self._wiring
+        functions = [wiring.store.function[wiring.node[box.ops[0]]] for box in board.boxes]
+        bodies = defaultdict(list)
+        tied: set[str | None] = {None}  # with edges to another function, a group could be cyclic
         strays = 0
-        for index, box in enumerate(board.boxes):
-            function = wiring.store.function[wiring.node[box.ops[0]]]
+        for index, (box, earlier) in enumerate(zip(board.boxes, board.before, strict=True)):
             phases = Counter(wiring.phase[op] for op in box.ops)
-            box.lane = max([min(phases), *(board.boxes[far].lane for far in board.before[index])])
-            if function is None:
-                strays += len(box.ops) - phases[box.lane]
-            else:
-                bodies[function].append(index)
-        for box in board.boxes:
-            is_main = wiring.store.function[wiring.node[box.ops[0]]] is None
-            box.lane = box.lane if is_main and 4 * strays <= len(wiring.node) else 0
+            box.lane = max([min(phases), *(board.boxes[far].lane for far in earlier)])
+            strays += len(box.ops) - phases[box.lane]
+            bodies[functions[index]].append(index)
+            if len(ends := {functions[each] for each in (index, *earlier)}) > 1:
+                tied |= ends
+        for box, function in zip(board.boxes, functions, strict=True):
+            box.lane *= function in tied and 4 * strays <= len(wiring.node)
         groups = []
         for function, members in bodies.items():
-            group = board.group(members, title=function)
-            group.lane, group.inside = _BODIES, join_runs(board.only(members))
-            groups.append((members, group))
-        board = board.replace(groups)
-        return Board.of(wiring, board.boxes)
+            if function not in tied:
+                group = board.group(members, title=str(function))
+                group.lane, group.inside = _BODIES, join_runs(board.only(members))
+                groups.append((members, group))
+        return Board.of(wiring, board.replace(groups).boxes)
 
     def _thin(self, board: Board, room: int) -> list[Box]:
         if len(board) > room:

@@ -38,12 +38,16 @@ class Clusters:
     def links(self, cluster: int) -> list[Link]:
         return [*self.before[cluster].values(), *self.after[cluster].values()]
 
-    def runs(self, clusters: set[int]) -> list[list[int]]:
-        """Split clusters into chains, in which each one feeds the next with nothing between."""
+    def runs(self, clusters: set[int], *, detours: bool = False) -> list[list[int]]:
+        """Split clusters into chains in which each feeds the next, with nothing between them.
+
+        With `detours`, other paths may join them as well.
+        """
         ending_in: dict[int, list[int]] = {}
         for cluster in sorted(clusters, key=lambda each: (self._rank[each], each)):
             links = (link for far, link in self.before[cluster].items() if far in ending_in)
-            last = next((link.source for link in links if self.clear_way(link) is not None), -1)
+            links = (link for link in links if detours or self.clear_way(link) is not None)
+            last = next((link.source for link in links), -1)
             ending_in[cluster] = ending_in.pop(last, [])
             ending_in[cluster].append(cluster)
         return list(ending_in.values())

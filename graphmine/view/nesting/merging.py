@@ -15,8 +15,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from graphmine.view.nesting.clusters import Clusters, Link
-from graphmine.view.nesting.shapes import align, splits_like
-from graphmine.view.wiring import Wiring
+from graphmine.view.nesting.shapes import align, edges_within
+from graphmine.view.wiring import ORDER_ONLY, Wiring
 
 _LONGEST_RUN = 128  # more copies in a row than this are folded into each other in the end
 _PLAIN = 5  # a pair that hides no fork counts for so many that do
@@ -31,6 +31,7 @@ class Shape:
     model: list[int]  # the operators of its first cluster
     digest: int  # equal for isomorphic shapes
     halves: tuple[int, ...] = ()  # the two shapes, in the order of their positions
+    is_reversed: bool = False  # the second half feeds the first
     is_late: bool = False  # built in the last stage
     was_top: bool = False  # had copies on top when the last stage began
     is_layer: bool = False  # is or holds a shape whose runs are kept
@@ -193,7 +194,7 @@ class Merger:
         digest += sum(hash((self._labels[s], w, self._labels[t])) for s, w, t in chosen[0].edges)
         is_layer = any(shapes[half].is_layer for half in halves)
         model = list(clusters.members[merged[0]])
-        shape = Shape(model, digest, halves, is_late=self._phase is None, is_layer=is_layer)
+        shape = Shape(model, digest, halves, sign < 0, self._phase is None, is_layer=is_layer)
         number = self._file(shape, merged)
         shapes[number].clusters.update(merged)
         for cluster in merged:
@@ -208,13 +209,31 @@ class Merger:
             aligned = align(self._wiring, self._labels, known.model, shape.model)
             order = [self.clusters.position[op] for op in aligned or ()]
             copies = [[self.clusters.members[each][place] for place in order] for each in merged]
-            if order and all(splits_like(self._wiring, known.model, copy) for copy in copies):
+            if order and all(self._splits(known, copy) for copy in copies):
                 for cluster, copy in zip(merged, copies, strict=True):
                     self.clusters.reorder(cluster, copy)
                 return number
         alike.append(len(self.shapes))
         self.shapes.append(shape)
         return alike[-1]
+
+    def _splits(self, whole: Shape, ops: list[int]) -> bool:
+        """Whether a copy that was built another way splits like `whole`, without a cycle.
+
+        Copies have equal data edges, but each has order-only edges of its own.
+        """
+        for source, wire, target in edges_within(self._wiring, ops):
+            shape = whole
+            while wire == ORDER_ONLY:
+                first, second = (self.shapes[half] for half in shape.halves)
+                cut = len(first.model)
+                if (source < cut) != (target < cut):
+                    if (target < cut) != shape.is_reversed:
+                        return False
+                    break
+                shape, start = (first, 0) if source < cut else (second, cut)
+                source, target = source - start, target - start
+        return True
 
 
 def _weigh(plain: Collection[bool]) -> int:

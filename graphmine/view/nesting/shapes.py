@@ -35,15 +35,6 @@ def align(
     return aligned if shapes[0] == shapes[1] else None
 
 
-def splits_like(wiring: Wiring, model: Sequence[int], copy: Sequence[int]) -> bool:
-    """Whether whatever folds without a cycle in `model` surely does in a copy of it.
-
-    Copies have equal data edges, but each has order-only edges of its own.
-    """
-    ours, theirs = ({edge[::2] for edge in edges_within(wiring, each)} for each in (model, copy))
-    return theirs <= ours
-
-
 def _sort(wiring: Wiring, labels: Sequence[int], members: Sequence[int]) -> list[int]:
     """Order operators by hashes of their surroundings, singling one out wherever some tie."""
     ops = sorted(members)

@@ -33,7 +33,7 @@ def _better_copies(merger: Merger, wiring: Wiring, labels: Sequence[int]) -> lis
     found = []
     for shape in merger.shapes:
         copies = merger.copies(shape) if shape.halves else set()
-        runs = merger.clusters.runs(copies)
+        runs = merger.clusters.runs(copies, detours=True)
         if len(copies) > 1 and len(runs) == 1:
             run = [merger.clusters.members[cluster] for cluster in runs[0]]
             found += recut(wiring, labels, run) or []

@@ -1,0 +1,114 @@
+"""Measure `graphmine view`: `python experiments/benchmark_view.py [GRAPH] [--screenshots]`.
+
+Writing is timed as the CPU time of the whole command in a fresh process, best of 3, in plain reads
+(see `bench_readers.py`). The page is timed in headless Chromium, if playwright and `chromium` are
+there: from the request, or from a click, until the next frame has been painted.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from experiments.bench_readers import BERT, ROOT, best, plain_model, plain_read
+
+FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+# Click every box of the first screen and of the screens that those open, then every pattern.
+CLICKS = f"""async () => {{
+  const times = [];
+  const click = async (element) => {{
+    const start = performance.now();
+    element.dispatchEvent(new MouseEvent("click", {{ bubbles: true }}));
+    await {PAINTED};
+    times.push(performance.now() - start);
+  }};
+  const visit = async (path) => {{
+    for (const index of follow(path).at(-1).screen.boxes.keys()) {{
+      show({{ path }});
+      await {PAINTED};
+      await click(boxElement(index));
+      if (path.length === 0 && state.path.length === 1) await visit(state.path);
+    }}
+  }};
+  await visit([]);
+  for (const row of document.querySelectorAll("#patterns tbody tr")) {{
+    await click(row);
+    await click(byId("next"));
+  }}
+  return times;
+}}"""
+
+
+def write(graph: Path, page: Path) -> float:
+    """Run the command, and return its CPU time."""
+    command = [sys.executable, "-m", "graphmine", "view", str(graph), "-o", str(page)]
+    before = os.times()
+    subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    return sum(os.times()[2:4]) - sum(before[2:4])
+
+
+def time_page(browser: Any, path: Path) -> None:
+    loads = []
+    for _ in range(3):
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.goto(path.as_uri())
+        loads.append(page.evaluate(f"{PAINTED}.then(() => performance.now())"))
+    clicks = page.evaluate(CLICKS)
+    print(f"drawn: {min(loads):.0f} ms, best of 3")
+    print(
+        f"{len(clicks)} clicks: median {statistics.median(clicks):.0f} ms, most {max(clicks):.0f}"
+    )
+
+
+def take_screenshots(browser: Any, folder: Path) -> None:
+    """Redraw the pictures of docs/view.md."""
+    for name, graph, height, opened in (
+        ("view-bert", "bert_pretrain", 560, None),
+        ("view-bert-layer", "bert_pretrain", 860, "BertEncoderCell"),
+        ("view-resnet", "resnet50", 960, None),
+    ):
+        write(ROOT / "graphs" / f"{graph}.pb", folder / "shot.html")
+        page = browser.new_page(viewport={"width": 1400, "height": height})
+        page.goto((folder / "shot.html").as_uri())
+        for text in (opened, "Softmax") if opened else ():
+            page.locator(".box", has_text=text).first.click()
+        page.mouse.move(0, 0)
+        page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("graph", nargs="?", type=Path, default=BERT)
+    parser.add_argument("--screenshots", action="store_true", help="redraw docs/images/view-*")
+    options = parser.parse_args()
+    model = plain_model()
+    unit = best(lambda: plain_read(model))
+    print(f"one plain read: {unit:.3f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder) / "page.html"
+        seconds = min(write(options.graph.resolve(), page) for _ in range(3))
+        print(f"written: {seconds / unit:.0f} plain reads, {page.stat().st_size / 1e6:.1f} MB")
+        chromium = shutil.which("chromium")
+        if chromium is None or find_spec("playwright") is None:
+            print("the page is not timed: that needs chromium and the playwright package")
+            return
+        from playwright.sync_api import sync_playwright
+
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+            time_page(browser, page)
+            if options.screenshots:
+                take_screenshots(browser, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
