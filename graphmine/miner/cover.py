@@ -49,7 +49,7 @@ def saving(run: Record, size: int, count: int) -> int:
     """Return what a pattern saves, or 0 if it does not pay or breaks a limit."""
     if size < run.min_nodes or count < run.min_instances:
         return 0
-    return max(0, Int(size) * count - size - count + run.bonus)
+    return max(0, Int(size) * count - size - count)
 
 
 @kernel
@@ -107,10 +107,10 @@ def dissolve(cover: Cover, group: Record, places: Array) -> None:
 
 
 @kernel
-def description_length(cover: Cover, total: int, run: Record) -> int:
+def description_length(cover: Cover, total: int) -> int:
     """Return the description length of a tabulated cover with `total` groups."""
     length = len(cover.places)
     for number in range(total):
         group = cover.groups[number]
-        length -= group.size * group.count - group.size - group.count + run.bonus
+        length -= group.size * group.count - group.size - group.count
     return length

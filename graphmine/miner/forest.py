@@ -15,6 +15,7 @@ CLASS = record(
     size=np.int32,
     made=np.int32,  # how many of its clusters there ever were
     alive=np.int32,  # how many are not merged into a larger one; in `cut`, how many are reached
+    divided=np.int32,  # whether it is, or was merged from, a class whose runs were divided
     whole=np.int32,  # for `cut`: whether its clusters stay whole
 )
 MERGE = record(source=np.int32, target=np.int32, kind=np.int32)
@@ -47,6 +48,7 @@ def plant(forest: Forest, clusters: Array, count: int, kinds: int) -> None:
 @kernel
 def _define(kind: Record, left: int, right: int, size: int) -> None:
     kind.left, kind.right, kind.size, kind.made, kind.alive = left, right, size, 0, 0
+    kind.divided = 0
 
 
 @kernel
@@ -55,6 +57,7 @@ def add_class(forest: Forest, left: int, right: int) -> int:
     forest.counts[0].classes += 1
     size = forest.classes[left].size + forest.classes[right].size
     _define(forest.classes[kind], left, right, size)
+    forest.classes[kind].divided = forest.classes[left].divided
     return kind
 
 

@@ -36,9 +36,19 @@ def kernel(function: F) -> F:
     return register_jitable(**_OPTIONS)(function)
 
 
+class _Fields(np.record):  # type: ignore[misc]
+    """Makes uncompiled code read fields as compiled code does: `size` too, and widened."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name not in np.void.__getattribute__(self, "dtype").fields:
+            return super().__getattribute__(name)
+        value = np.void.__getitem__(self, name)
+        return Int(value) if isinstance(value, np.int32) else value
+
+
 def record(**fields: Any) -> np.dtype:
     """Return a record type whose fields are attributes, compiled or not."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)), align=True)
+    return np.dtype((_Fields, np.dtype(list(fields.items()), align=True)), align=True)
 
 
 class Entry:

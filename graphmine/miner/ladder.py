@@ -15,7 +15,6 @@ from graphmine.miner.ranking import OPENINGS
 from graphmine.miner.run import RUN
 from graphmine.miner.search import Workspace, improve, new_workspace
 
-_SEED = 0
 _POLISHED = 0.3  # of a thorough rung's work goes into its restarts before they are judged
 
 
@@ -47,16 +46,12 @@ def solve(
     min_instances: int,
     thorough: bool,
     stop: np.ndarray,
-    break_even: bool = False,
 ) -> Iterator[Solution]:
-    """Yield a solution for each of the ascending size `limits`, as it would be found alone.
-
-    With `break_even`, patterns that save nothing are kept too.
-    """
+    """Yield a solution for each of the ascending size `limits`, as it would be found alone."""
     size = len(dag.ops)
     run = np.zeros(1, RUN)
     run["min_nodes"], run["min_instances"] = min(min_nodes, size + 1), min(min_instances, size + 2)
-    run["labels"], run["bonus"] = dag.ops["label"].max(initial=-1) + 1, break_even
+    run["labels"] = dag.ops["label"].max(initial=-1) + 1
     search = _Search(dag, new_workspace(dag), run, stop)
     climbs = [_climb(search, limits, each) for each in ([False, True] if thorough else [False])]
     for states in zip(*climbs, strict=True):
@@ -74,7 +69,8 @@ def _climb(search: _Search, limits: Sequence[int], thorough: bool) -> Iterator[_
         while [rung for rung, _ in climbed] != route[: len(climbed)]:
             climbed.pop()
         for rung in route[len(climbed) :]:
-            climbed.append((rung, _step(search, climbed[-1][1] if climbed else start, rung, thorough)))
+            state = climbed[-1][1] if climbed else start
+            climbed.append((rung, _step(search, state, rung, thorough)))
         yield climbed[-1][1]
 
 
@@ -85,7 +81,7 @@ def _step(search: _Search, state: _State, rung: schedule.Rung, thorough: bool) -
     runs["max_nodes"], runs["work"] = rung.limit, state.debt
 
     def searched(places: Array, opening: int, work: int, seed: int) -> tuple[int, Array]:
-        runs["seed"], flags = seed + _SEED, OPENINGS[opening % len(OPENINGS)]
+        runs["seed"], flags = seed, OPENINGS[opening % len(OPENINGS)]
         return improve(search.dag, search.space, places, flags, work, runs, search.stop), places
 
     size = len(state.places)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmine.miner import heap
+from graphmine.miner.chains import divide_runs
 from graphmine.miner.clusters import IN, OUT, Net, contract, ring_of
 from graphmine.miner.forest import Forest, add_class, log_merge
 from graphmine.miner.jit import Array, Bool, Int, Record, kernel
@@ -18,7 +19,7 @@ from graphmine.miner.pairs import (
     ring_of_key,
     unregister,
 )
-from graphmine.miner.ranking import priority
+from graphmine.miner.ranking import RUNS_LAST, priority
 from graphmine.miner.run import new_stamp
 
 _TRUST = 6
@@ -82,6 +83,8 @@ def merge_all(
         if rank < rival:
             length = heap.push(queue, length, rank, key)
             continue
+        if style & RUNS_LAST and divide_runs(net, pairs, forest, key, run):
+            count = _choose(net, agenda, key, run)
         kind = add_class(forest, pairs.keys[key].source, pairs.keys[key].target)
         discard(net.links, pairs, key)
         pending = _merge_chosen(net, agenda, count, forest, kind, run)

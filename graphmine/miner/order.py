@@ -7,7 +7,7 @@ from graphmine.miner.jit import Array, Int, Record, kernel
 from graphmine.miner.run import new_stamp
 
 _GAP = 1 << 24  # between initial ranks, so that moving a few clusters disturbs no others
-_GLANCE, _SEARCH = 12, 200  # links to follow before giving up: at first, and at most
+_GLANCE, _SEARCH = 10, 64  # links to follow before giving up: at first, and at most
 _GAVE_UP = -(1 << 40)
 
 
@@ -54,7 +54,7 @@ def _enter(net: Net, node: int, caller: int, side: int, stamp: int) -> None:
 def _break_cycle(places: Array, net: Net, node: int, last: int) -> None:
     """Release an instance among the callers from `node` to `last`: an untested one if it can."""
     choice = -1
-    for _ in range(_SEARCH):
+    for _ in range(4 * _SEARCH):
         here = net.clusters[node]
         if here.size > 1:
             if places[here.head].group < 0:
@@ -96,7 +96,7 @@ def make_room(net: Net, link: int, moved: np.ndarray, run: Record, commit: bool)
                 cluster = clusters[moved[index]]
                 cluster.rank = sign * max(sign * cluster.rank, sign * rank + count - index)
         return True
-    net.links[link].span = 2 * size + _SEARCH // 4
+    net.links[link].span = 2 * size + _SEARCH
     return False
 
 

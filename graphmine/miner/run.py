@@ -8,7 +8,6 @@ RUN = record(
     max_nodes=np.int64,
     min_nodes=np.int64,
     min_instances=np.int64,
-    bonus=np.int64,  # added to each saving: 1 keeps the patterns that only break even
     labels=np.int64,  # how many labels the graph has
     seed=np.uint64,  # the state of the random generator
     work=np.int64,  # steps taken. Budgets count these, never time, so results are repeatable

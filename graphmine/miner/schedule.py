@@ -19,6 +19,7 @@ _LOW_RUNGS = {3: 2, 4: 3, 6: 3, 8: 4, 12: 6, 16: 8, 20: 8}
 _SMALL_RUNGS = _LOW_RUNGS | {32: 12}
 _SMALL = 5_000  # up to this many operators, a graph can afford those rungs too
 _TINY = 300  # up to here, every search gets about as far as it can
+_HUGE = 250_000  # from here, a restart takes seconds, and each rung makes only one
 
 _RESTARTS = 2
 _THOROUGH_WORK, _THOROUGH_RESTARTS = 14, 4  # factors
@@ -50,4 +51,4 @@ def _rung(limit: int, share: int, size: int, thorough: bool) -> Rung:
     budget = min(max(8_000 * size, 3_000_000), 11_000_000 + 600 * size, 22_000_000)
     if thorough:
         return Rung(limit, _RESTARTS * _THOROUGH_RESTARTS, budget * share * _THOROUGH_WORK // 100)
-    return Rung(limit, _RESTARTS, budget * share // 100)
+    return Rung(limit, _RESTARTS if size < _HUGE else 1, budget * share // 100)

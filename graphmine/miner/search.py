@@ -71,7 +71,7 @@ def improve(
     deadline = run.work + work
     copy_places(best, current.places)
     total = tabulate(current)
-    length = shortest = description_length(current, total, run)
+    length = shortest = description_length(current, total)
     copy_places(best, trial.places)
     while True:
         groups = _settle(dag, trial, space, run)
@@ -83,7 +83,7 @@ def improve(
             choose_cut(space.forest, space.agenda.moved, run)
             apply_cut(space.forest, space.net, count, trial.places, run)
             groups = _settle(dag, trial, space, run)
-            outcome = description_length(trial, groups, run)
+            outcome = description_length(trial, groups)
             if outcome < shortest:
                 copy_places(trial.places, best)
                 shortest = outcome
