@@ -1,0 +1,86 @@
+"""Graphs of any size, in shapes that are hard on a miner, written as anf_ir files."""
+
+import random
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from timing import plain_model
+
+Operators = Iterator[tuple[str, list[int]]]  # a type and the earlier operators that it reads
+
+
+def training(size: int) -> Operators:
+    """Forward layers, each read by its mirror in a backward pass, updates, and one final node."""
+    layers = size // 14
+    yield "Input", []
+    for start in range(0, 5 * layers, 5):  # `start` is the layer's input
+        yield "Load", []
+        yield "MatMul", [start, start + 1]
+        yield "Norm", [start + 2]
+        yield "ReLU", [start + 3]
+        yield "Add", [start + 4, start]
+    gradient = 5 * layers + 1
+    yield "Loss", [gradient - 1]
+    updates = []
+    for start in range(5 * layers - 5, -5, -5):
+        yield "ReluGrad", [gradient, start + 4]
+        yield "NormGrad", [gradient + 1, start + 2]
+        yield "MatMul", [gradient + 2, start]
+        yield "Square", [gradient + 3]
+        yield "Div", [gradient + 3, gradient + 4]
+        yield "Sub", [start + 1, gradient + 5]
+        yield "Assign", [gradient + 6]
+        yield "MatMul", [gradient + 2, start + 1]
+        yield "AddN", [gradient + 8, gradient]
+        updates.append(gradient + 7)
+        gradient += 9
+    yield "MakeTuple", [*updates, gradient]
+
+
+def chain(size: int) -> Operators:
+    """One long chain of a single type."""
+    for node in range(size):
+        yield "ReLU", [node - 1] if node else []
+
+
+def hub(size: int) -> Operators:
+    """One operator read by a tenth of all, each the start of a short branch."""
+    yield "Source", []
+    for node in range(1, size):
+        step = (node - 1) % 10
+        yield f"Step{step}", [node - 1 if step else 0]
+
+
+def star(size: int) -> Operators:
+    """Two operators of one type, each read by half of all the others."""
+    for node in range(size):
+        yield ("Source", []) if node < 2 else ("Reader", [node % 2])
+
+
+def scattered(size: int) -> Operators:
+    """A random DAG with four labels. Most inputs are near, and one in ten is anywhere."""
+    draw = random.Random(0)
+    for node in range(size):
+        reach = [node if draw.random() < 0.1 else min(node, 20) for _ in range(draw.randint(1, 2))]
+        yield draw.choice("ABCD"), [node - draw.randint(1, each) for each in reach if each]
+
+
+SHAPES: dict[str, Callable[[int], Operators]] = {
+    "training": training,
+    "chain": chain,
+    "hub": hub,
+    "two hubs": star,
+    "random": scattered,
+}
+
+
+def write(path: Path, operators: Operators) -> None:
+    model = plain_model()(ir_version=1)
+    for number, (op, inputs) in enumerate(operators):
+        scope = f"Default/network-Net/layers-CellList/{number // 50}-Block"
+        node = model.graph.nodes.add(name=str(number), op=op, scope=scope)
+        node.full_name = f"{scope}/{op}-op{number}"
+        for source in inputs:
+            node.inputs.add(name=str(source))
+    model.graph.outputs.add(name=model.graph.nodes[-1].name)
+    path.write_bytes(model.SerializeToString())
