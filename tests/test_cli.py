@@ -1,0 +1,113 @@
+"""The commands `mine`, `show` and `verify`."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from graphmine.cli.main import main
+from tests.conftest import GRAPHS
+
+LENET = GRAPHS / "lenet.pb"
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([str(each) for each in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_mine_show_and_verify(run, tmp_path):
+    status, mined, _ = run("mine", LENET)
+    assert (status, list(tmp_path.iterdir())) == (0, [])
+    assert re.search(r"description_length +53\n", mined)
+    assert re.search(r"2×Load\+MatMul\+BiasAdd +4 +3 +5 +Default/\S*fc1-Dense", mined)
+    assert run("mine", LENET, "-o", "r.json")[1] == run("show", LENET, "r.json")[1] == mined
+    assert run("verify", LENET, "r.json")[1].startswith("r.json: valid")
+    assert "and 3 more patterns" in run("show", LENET, "r.json", "--top", 1)[1]
+
+
+def test_show_one_pattern(run):
+    run("mine", LENET, "-o", "r.json")
+    status, out, _ = run("show", LENET, "r.json", "--pattern", 1)
+    assert status == 0
+    for expected in (
+        r"MatMul\(in\d, %\d, false, true\) +float32\[2,120\]",
+        r"parameter fc1\.weight +float32\[120,400\] +%\d port 0",
+        r"%3 +BiasAdd +3 +ReLU",
+        r"2 +Default/\S*fc3-Dense .* float32\[2,10\]",
+    ):
+        assert re.search(expected, out)
+    status, _, err = run("show", LENET, "r.json", "--pattern", 9)
+    assert (status, err) == (2, "graphmine: error: r.json: no pattern 9; ids run from 0 to 3\n")
+
+
+def test_invalid_results_exit_with_1(run, tmp_path):
+    run("mine", LENET, "-o", "r.json")
+    status, out, err = run("verify", GRAPHS / "alexnet.pb", "r.json")
+    assert (status, out) == (1, "")
+    assert "r.json: the result belongs to another graph: it was mined from lenet.pb" in err
+    document = json.loads((tmp_path / "r.json").read_bytes())
+    document["metrics"]["folded_size"] = 1
+    (tmp_path / "r.json").write_text(json.dumps(document))
+    status, _, err = run("verify", LENET, "r.json")
+    assert status == 1
+    assert err == "graphmine: invalid: r.json: metrics: folded_size is given as 1, but is 33\n"
+
+
+def test_the_recorded_selection_is_applied(run):
+    run("mine", LENET, "--dataflow", "-o", "r.json")
+    assert run("verify", LENET, "r.json")[0] == run("verify", LENET, "r.json", "--dataflow")[0] == 0
+    assert "dataflow" in run("show", LENET, "r.json")[1].splitlines()[0]
+    status, _, err = run("verify", LENET, "r.json", "--phase", "forward")
+    assert status == 1
+    assert "the selection (dataflow), not (phase forward)" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["mine", "missing.pb"], "missing.pb"),
+        (["mine", "empty.pb"], "empty.pb.*empty"),
+        (["mine", "cut.pb"], "cut.pb.*(truncated|cut short)"),
+        (["mine", "text.pb"], "text.pb"),
+        (["mine", "g.pb", "--min", 9, "--max", 8], "--min.*above.*--max"),
+        (["mine", "g.pb", "--min-instances", 1], "--min-instances.*at least 2"),
+        (["mine", "g.pb", "--max", "many"], "--max: 'many' is not a whole number"),
+        (["mine", "g.pb", "--scope-depth", 2], "needs the scope boundary"),
+        (["mine", "g.pb", "--scope-boundary", "maybe"], "not on or off"),
+        (["mine", "g.pb", "-o", "no/r.json"], "no/r.json: cannot write"),
+        (["mine", "g.pb", "-o", "."], "it is a folder"),
+        (["mine", "g.pb", "-o", "g.pb"], "would overwrite an input"),
+        (["verify", "g.pb", "g.pb"], "g.pb: not a graphmine result file"),
+        (["show", "g.pb", "missing.json"], "missing.json: cannot read"),
+        ([], "required: COMMAND"),
+    ],
+)
+def test_wrong_usage_gets_one_line_and_status_2(run, tmp_path, arguments, message):
+    shutil.copy(LENET, "g.pb")
+    for name, content in ("empty", b""), ("cut", LENET.read_bytes()[:9000]), ("text", b"hello"):
+        (tmp_path / f"{name}.pb").write_bytes(content)
+    status, out, err = run(*arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert re.search(message, err)
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys; from graphmine.cli.main import main; main(['--help']);"
+        "print(*{'numba', 'numpy', 'pandas', 'networkx'} & set(sys.modules), file=sys.stderr)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, cwd=GRAPHS.parent
+    )
+    assert "verify" in done.stdout
+    assert (done.returncode, done.stderr.strip()) == (0, "")
