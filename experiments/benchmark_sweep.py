@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import joblib
+import numba
 from bench_readers import ROOT, best, plain_model, plain_read
 
 import graphmine
@@ -57,18 +58,27 @@ def time_sweep(graphs: Path, output: Path, jobs: int) -> float:
     return time.perf_counter() - began
 
 
+@numba.njit(nogil=True, _nrt=False)
+def do_nothing(*arguments: Any) -> None:
+    pass
+
+
 def split_cpu_time(graphs: Path, output: Path) -> tuple[float, list[float]]:
     """Return a sweep's CPU time outside the kernels, and each piece's inside them, in its order.
 
-    Only the kernels are known to release the GIL, so all else counts as serial.
+    Only the kernels are known to release the GIL, so all else counts as serial. So does handing
+    them their arguments, which is timed by handing the same to a kernel that does nothing.
     """
-    pieces: list[float] = [0.0]
+    pieces: list[float] = []
+    probes: list[float] = []
     call, mine_piece = Entry.__call__, local.mine_piece
 
     def timed_call(entry: Entry, *arguments: Any) -> Any:
         began = time.thread_time()
+        do_nothing(*arguments)
+        probes.append(time.thread_time() - began)
         result = call(entry, *arguments)
-        pieces[-1] += time.thread_time() - began
+        pieces[-1] += time.thread_time() - began - 2 * probes[-1]
         return result
 
     def counted_piece(*arguments: Any) -> Iterator[Any]:
@@ -82,7 +92,7 @@ def split_cpu_time(graphs: Path, output: Path) -> tuple[float, list[float]]:
         began = time.process_time()
         graphmine.grid(graphs, jobs=1, output=output, progress=False)
         total = time.process_time() - began
-    return total - sum(pieces), pieces
+    return total - sum(probes) - sum(pieces), pieces
 
 
 def project(serial: float, pieces: list[float], cores: int) -> float:
@@ -152,6 +162,7 @@ def main() -> None:
         one, many = map(min, zip(*pairs, strict=True))
         print(f"the sweep itself: {one:.1f} s, and {many:.1f} s with {jobs}: {one / many:.2f}×")
 
+        split_cpu_time(ROOT / "graphs" / "lenet.pb", output)  # compiles `do_nothing`
         splits = [split_cpu_time(graphs, output) for _ in rounds]
         serial = min(serial for serial, _ in splits)
         pieces = [min(times) for times in zip(*(pieces for _, pieces in splits), strict=True)]
