@@ -1,7 +1,7 @@
 """Measure `graphmine grid`: `python experiments/benchmark_sweep.py [FOLDER]`.
 
 Times are the best of several rounds. Those on the clock need idle cores; those in CPU time hardly
-do. A plain read is defined in `bench_readers.py`. Needs Linux or macOS.
+do. A plain read is defined in `timing.py`. Needs Linux or macOS.
 """
 
 import argparse
@@ -20,13 +20,16 @@ from unittest import mock
 
 import joblib
 import numba
-from bench_readers import ROOT, best, plain_model, plain_read
+from timing import GRAPHMINE, ROOT, best, plain_read
+
+sys.path.insert(0, str(ROOT))
 
 import graphmine
 from graphmine.miner.jit import Entry
 from graphmine.sweep import local
+from graphmine.sweep.runner import PROCESSES_FROM
 
-COMMAND = [sys.executable, "-m", "graphmine", "grid"]
+COMMAND = [*GRAPHMINE, "grid"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
@@ -122,13 +125,26 @@ def time_interrupt(graphs: Path, output: Path) -> float:
     return time.perf_counter() - began
 
 
-def peak_memory(files: int, jobs: int, folder: Path) -> int:
-    """Return the peak memory of a one-setting sweep over copies of ResNet-50."""
-    zoo = folder / f"zoo-{files}-{jobs}"
-    zoo.mkdir()
+def make_zoo(files: int, folder: Path) -> Path:
+    """Return a new folder with copies of ResNet-50."""
+    zoo = Path(tempfile.mkdtemp(dir=folder))
     first = shutil.copyfile(ROOT / "graphs" / "resnet50.pb", zoo / "0.pb")
     for number in range(1, files):
         (zoo / f"{number}.pb").hardlink_to(first)
+    return zoo
+
+
+def zoo_share(folder: Path) -> float:
+    """Return the parent's CPU time where files go to processes, over that of one thread alone."""
+    files, output = 2 * PROCESSES_FROM, folder / "zoo.csv"
+    one, zoo = make_zoo(1, folder), make_zoo(files, folder)
+    alone = best(lambda: time_sweep(one, output, 1), 3)
+    return best(lambda: time_sweep(zoo, output, PROCESSES_FROM), 1) / (files * alone)
+
+
+def peak_memory(files: int, jobs: int, folder: Path) -> int:
+    """Return the peak memory of a one-setting sweep over copies of ResNet-50."""
+    zoo = make_zoo(files, folder)
     setting = "--max 8 --min 3 --min-instances 2 --scope-boundary off --isomorphism structure"
     output = folder / "zoo.csv"
     return run_process("--graphs", zoo, *setting.split(), "--jobs", jobs, "-o", output).peak
@@ -146,10 +162,10 @@ def main() -> None:
     graphmine.grid(ROOT / "graphs" / "lenet.pb", progress=False)  # compiles
 
     with tempfile.TemporaryDirectory() as folder:
-        output, model = Path(folder) / "grid.csv", plain_model()
+        output = Path(folder) / "grid.csv"
         units, runs = [], []
         for _ in rounds:
-            units.append(best(lambda: plain_read(model), 5))
+            units.append(best(plain_read, 5))
             runs.append(run_process("--graphs", graphs, "--jobs", jobs, "-o", output))
         unit, clock, cpu = min(units), min(r.clock for r in runs), min(r.cpu for r in runs)
         print(f"one plain read: {unit:.3f} s")
@@ -170,6 +186,10 @@ def main() -> None:
         print(f"serial or under the GIL: {serial / unit:.1f} plain reads, {share:.1%} of CPU time")
         for cores in (jobs, 32):
             print(f"projected for {cores} cores: {project(serial, pieces, cores):.2f}×")
+
+        share = zoo_share(Path(folder))
+        projected = 1 / (share + (1 - share) / 32)
+        print(f"many files in processes: {share:.1%} serial; {projected:.0f}× projected for 32")
 
         print(f"Ctrl-C to exit: {time_interrupt(graphs, output):.2f} s")
         for files in (10, options.files) if options.files else ():

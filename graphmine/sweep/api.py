@@ -56,7 +56,7 @@ def grid(
     dataflow, phase, include, exclude
         The part of each graph to mine; see `Graph.dataflow`, `Graph.phase` and `Graph.select`.
     jobs
-        The number of threads; by default, the cores that this process may use.
+        The number of workers; by default, the cores that this process may use.
     scheduler
         The address of a Dask scheduler, such as `"tcp://host:8786"`, whose workers do the mining.
     output

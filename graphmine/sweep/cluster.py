@@ -90,7 +90,7 @@ class Cluster:
 
     def run(self, jobs: Iterable[Job], keep: bool, deliver: Deliver) -> None:
         """Do the pieces of `jobs` in their order, calling `deliver` from this thread."""
-        for source, pieces in jobs:
+        for source, pieces, _ in jobs:
             self._collect(self.threads * _PIECES_PER_THREAD, keep, deliver)
             graph = source.load()
             if graph is None:

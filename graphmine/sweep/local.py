@@ -1,5 +1,6 @@
-"""Running a sweep on this machine, in threads that share each graph."""
+"""Running a sweep on this machine, in threads that share a graph or drive a process."""
 
+import contextlib
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,6 +10,7 @@ from joblib import Parallel, delayed
 
 from graphmine.graph.graph import Graph
 from graphmine.miner.jit import interruptibly
+from graphmine.sweep.processes import Processes
 from graphmine.sweep.settings import Piece
 from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece
 
@@ -21,6 +23,9 @@ def run_locally(jobs: Iterable[Job], workers: int, keep: bool, deliver: Deliver)
 
     def calls(stop: np.ndarray) -> Iterator[Any]:
         for job in jobs:
+            if job.apart:
+                yield delayed(processes.mine)(job, keep, deliver, stop)
+                continue
             shared = _SharedGraph(job)
             for piece in job.pieces:
                 if stop[0]:
@@ -35,7 +40,8 @@ def run_locally(jobs: Iterable[Job], workers: int, keep: bool, deliver: Deliver)
         finally:
             stop[0] = 1
 
-    interruptibly(drive)
+    with contextlib.closing(Processes()) as processes:
+        interruptibly(drive)
 
 
 class _SharedGraph:

@@ -21,6 +21,8 @@ from graphmine.sweep.sources import Source
 from graphmine.sweep.table import Table
 from graphmine.sweep.work import Job, Outcome
 
+PROCESSES_FROM = 8  # workers; fewer threads seldom wait for the GIL, and take far less memory
+
 
 class Sweep:
     """Takes the keywords of `graphmine.grid`, and raises at once for what would fail later."""
@@ -105,12 +107,17 @@ class Sweep:
                 cluster.run(self._jobs(cluster.threads), keep, self._deliver)
 
     def _jobs(self, workers: int) -> Iterator[Job]:
-        """Yield the largest graphs first, each in enough pieces for its share of the workers."""
+        """Yield the largest graphs first, each in enough pieces for its share of the workers.
+
+        Files go whole to processes where they are small and many enough to keep all of them busy.
+        """
         sources = [source for source in self.table.sources if self.table.missing(source)]
         total = max(sum(source.weight for source in sources), 1)
+        small = {s for s in sources if s.is_file and 2 * workers * s.weight <= total}
+        many = workers >= PROCESSES_FROM and len(small) >= 2 * workers
         for source in sorted(sources, key=lambda source: -source.weight):
             share = max(workers * source.weight // total, 1)
-            yield Job(source, cut(self.table.missing(source), share))
+            yield Job(source, cut(self.table.missing(source), share), many and source in small)
 
     @contextlib.contextmanager
     def _accepting(self, progress: bool | None) -> Iterator[None]:

@@ -40,6 +40,11 @@ class Source:
         self._state = self._stat()
 
     @property
+    def is_file(self) -> bool:
+        """Whether another process could read it too."""
+        return self._state is not None
+
+    @property
     def weight(self) -> int:
         """A guess at the work of mining it, in bytes of file."""
         if isinstance(self.origin, Graph):

@@ -38,6 +38,7 @@ class Job(NamedTuple):
 
     source: Source
     pieces: list[Piece]
+    apart: bool = False  # whether to do it whole, in a process of its own
 
 
 Deliver = Callable[[Source, Outcome], None]
@@ -54,8 +55,7 @@ def mine_piece(
     for index, options in enumerate(piece):
         try:
             if solutions is None:
-                with _WARMING:
-                    _warm_up(options.effort)
+                warm_up(options.effort)
                 with turn:
                     if stop[0]:
                         return
@@ -78,9 +78,14 @@ def _conclude(graph: Graph, options: Options, solution: Solution, keep: bool) ->
     return Outcome(options, (round(solution.seconds, 6), *vars(metrics).values()), text)
 
 
+def warm_up(effort: str) -> None:
+    """Make the kernels ready, so that no row's `seconds` include compiling or reading the cache."""
+    with _WARMING:
+        _mine_a_chain(effort)
+
+
 @cache
-def _warm_up(effort: str) -> None:
-    """Mine a short chain, so that no row's `seconds` include compiling or reading the cache."""
+def _mine_a_chain(effort: str) -> None:
     chain = Builder()
     for node in range(12):
         chain.add(str(node), "ABCD"[node % 4])

@@ -64,7 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     group = parser.add_argument_group("running")
     group.add_argument(
-        "--jobs", type=arguments.integer, metavar="N", help="threads (default: all usable cores)"
+        "--jobs", type=arguments.integer, metavar="N", help="workers (default: all usable cores)"
     )
     group.add_argument(
         "--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://host:8786"
