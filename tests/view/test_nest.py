@@ -141,6 +141,24 @@ def test_a_copy_whose_order_edges_forbid_the_usual_split():
     assert len(hierarchy.top) == 10
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_copies_that_differ_only_in_order_edges_are_one_pattern(seed):
+    rng, dag = random.Random(seed), nx.MultiDiGraph()
+    parents = [rng.randrange(node) for node in range(1, rng.randint(3, 7))]
+    for copy in range(12):
+        names = [f"{copy}.{node}" for node in range(len(parents) + 1)]
+        dag.add_nodes_from((name, {"op": f"op{node}"}) for node, name in enumerate(names))
+        dag.add_edges_from((names[parent], names[node]) for node, parent in enumerate(parents, 1))
+        for source, target in (rng.sample(names, 2) for _ in names):
+            if not nx.has_path(dag, target, source):
+                dag.add_edge(source, target, order_only=True)
+    hierarchy = nest(dag)
+    check_levels(hierarchy)
+    assert all(len(pattern.instances) > 1 for pattern in hierarchy.patterns)
+    for one, other in combinations(hierarchy.patterns, 2):
+        assert not is_same_shape(one.to_networkx(), other.to_networkx())
+
+
 def test_no_instance_spans_functions():
     net = Net()
     for _ in range(3):

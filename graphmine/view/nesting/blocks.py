@@ -46,11 +46,14 @@ def extract(merger: Merger) -> tuple[list[Block], list[Piece]]:
     """
     shapes = merger.shapes
     uses = Counter({number: len(shape.clusters) for number, shape in enumerate(shapes)})
+    copies = uses.copy()  # at every depth
     for number in reversed(range(len(shapes))):
-        uses.update(shapes[number].halves if uses[number] else ())
+        for half in shapes[number].halves if uses[number] and not shapes[number].is_flat else ():
+            uses[half] += 1
+            copies[half] += copies[number]
     made: dict[int, tuple[Block, list[int]]] = {}  # with the shape's position for each of its own
     for number, shape in enumerate(shapes):
-        if shape.halves and (uses[number] > 1 or shape.was_top):
+        if shape.halves and (copies if shape.was_top else uses)[number] > 1:
             order = np.argsort(shape.model)
             parts = _split(shapes, made, number, np.argsort(order).tolist())
             made[number] = Block(sorted(parts, key=_last), shape.is_late), order.tolist()
@@ -88,8 +91,8 @@ def _split(
         if shape in made:
             block, order = made[shape]
             yield Piece(block, [ops[start + position] for position in order])
-        elif shapes[shape].halves:
+        elif shapes[shape].halves and not shapes[shape].is_flat:
             first, second = shapes[shape].halves
             pending += [(first, start), (second, start + len(shapes[first].model))]
         else:
-            yield Piece(None, [ops[start]])
+            yield from (Piece(None, [op]) for op in ops[start : start + len(shapes[shape].model)])

@@ -35,6 +35,7 @@ class Shape:
     is_late: bool = False  # built in the last stage
     was_top: bool = False  # had copies on top when the last stage began
     is_layer: bool = False  # is or holds a shape whose runs are kept
+    is_flat: bool = False  # opens onto operators: some copy's order forbids the halves
     clusters: set[int] = field(default_factory=set)
 
 
@@ -207,33 +208,32 @@ class Merger:
         for number in alike:
             known = self.shapes[number]
             aligned = align(self._wiring, self._labels, known.model, shape.model)
-            order = [self.clusters.position[op] for op in aligned or ()]
-            copies = [[self.clusters.members[each][place] for place in order] for each in merged]
-            if order and all(self._splits(known, copy) for copy in copies):
-                for cluster, copy in zip(merged, copies, strict=True):
+            if aligned is not None:
+                order = [self.clusters.position[op] for op in aligned]
+                for cluster in merged:
+                    copy = [self.clusters.members[cluster][place] for place in order]
                     self.clusters.reorder(cluster, copy)
+                    self._admit(known, copy)
                 return number
         alike.append(len(self.shapes))
         self.shapes.append(shape)
         return alike[-1]
 
-    def _splits(self, whole: Shape, ops: list[int]) -> bool:
-        """Whether a copy that was built another way splits like `whole`, without a cycle.
+    def _admit(self, whole: Shape, ops: list[int]) -> None:
+        """Flatten each part of `whole` whose halves form a cycle in a copy built another way.
 
         Copies have equal data edges, but each has order-only edges of its own.
         """
         for source, wire, target in edges_within(self._wiring, ops):
             shape = whole
-            while wire == ORDER_ONLY:
+            while wire == ORDER_ONLY and not shape.is_flat:
                 first, second = (self.shapes[half] for half in shape.halves)
                 cut = len(first.model)
                 if (source < cut) != (target < cut):
-                    if (target < cut) != shape.is_reversed:
-                        return False
+                    shape.is_flat = (target < cut) != shape.is_reversed
                     break
                 shape, start = (first, 0) if source < cut else (second, cut)
                 source, target = source - start, target - start
-        return True
 
 
 def _weigh(plain: Collection[bool]) -> int:
