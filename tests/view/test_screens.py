@@ -161,3 +161,11 @@ def test_two_towers_stay_two_runs():
         ends.append(net.chain(x, "norm pool"))
     net("loss", *ends)
     assert runs_of(nest(net.dag)) == [("", 12), ("", 12)]
+
+
+@pytest.mark.parametrize("depth", [4, 7, 8])
+@pytest.mark.parametrize("layer", ["dense act", "conv norm act"])
+def test_a_short_run_of_small_layers_is_one_box(layer, depth):
+    net = Net()
+    net("out", net.chain(net("in"), f"{layer} " * depth))
+    assert runs_of(nest(net.dag)) == [("", depth)]

@@ -77,12 +77,24 @@ class Planner:
 
     def _board(self, pieces: list[Piece], in_lanes: bool = False) -> Board:
         """Return pieces as boxes, with thin patterns opened and runs joined."""
-        while True:
-            uses = Counter(piece.block for piece in pieces if piece.block)
-            thin = {each for each, count in uses.items() if count < _CROWD and _is_thin(each)}
-            if not thin or self._folding.result is not None:
-                break
+        while self._folding.result is None and (thin := self._thin_blocks(pieces)):
             pieces = [p for each in pieces for p in (each.open() if each.block in thin else [each])]
+        board = self._unjoined(pieces)
+        return join_runs(self._into_lanes(board) if in_lanes else board)
+
+    def _thin_blocks(self, pieces: list[Piece]) -> set[Block]:
+        """Return the patterns that are clearer opened. Four copies in a row are clearer as one."""
+        copies = defaultdict(list)
+        for piece in pieces:
+            if piece.block and _is_thin(piece.block):
+                copies[piece.block].append(piece)
+        return {
+            block
+            for block, some in copies.items()
+            if len(some) <= _FEW or (len(some) < _CROWD and not _is_chain(self._unjoined(some)))
+        }
+
+    def _unjoined(self, pieces: list[Piece]) -> Board:
         store, node, labels = self._wiring.store, self._wiring.node, self._folding.labels
         boxes = [
             Box(
@@ -90,8 +102,7 @@ class Planner:
             )
             for block, ops in pieces
         ]
-        board = Board.of(self._wiring, boxes)
-        return join_runs(self._into_lanes(board) if in_lanes else board)
+        return Board.of(self._wiring, boxes)
 
     def _into_lanes(self, board: Board) -> Board:
         """Give each phase a lane, unless instances mix them, and each function body a group."""
@@ -124,6 +135,10 @@ class Planner:
         if len(boxes) == 1 and boxes[0].inside is not None and room == _ROOM:
             return untangle(boxes[0].inside)
         return boxes
+
+
+def _is_chain(board: Board) -> bool:
+    return all(index - 1 in board.before[index] for index in range(1, len(board)))
 
 
 def _is_thin(block: Block) -> bool:
