@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmine.census.network import Network
+from graphmine.census.shortcuts import Shortcuts, fewest_between, find_shortcuts
 from graphmine.miner.jit import Entry, kernel
 
 NOBODY = -1  # pads a row, and ends a list
@@ -25,6 +26,7 @@ class _Ancestry(NamedTuple):
     head: np.ndarray  # per edge: its target
     touched: np.ndarray  # the operators with `roots`
     state: np.ndarray  # the next operator to sweep, and the length of `touched`
+    shortcuts: Shortcuts
 
 
 class _Search(NamedTuple):
@@ -42,9 +44,14 @@ def list_candidates(
     """
     operators, edges = len(network.label), len(network.before.items)
     ancestry = _Ancestry(
-        *(np.zeros(size, np.int64) for size in (operators, operators, edges, edges, operators, 2))
+        roots=np.zeros(operators, np.int64),
+        first=np.full(operators, NOBODY, np.int64),
+        following=np.zeros(edges, np.int64),
+        head=np.zeros(edges, np.int64),
+        touched=np.zeros(operators, np.int64),
+        state=np.zeros(2, np.int64),
+        shortcuts=find_shortcuts(network.before),
     )
-    ancestry.first[:] = NOBODY
     search = _Search(*(np.zeros(size, np.int64) for size in (sizes[1], sizes[1] + 1, operators)))
     return int(_list(network, ancestry, search, sizes[0], rows, limit, stop))
 
@@ -73,6 +80,8 @@ def _list(
                 inside[members[size]] = 0
                 continue
             below[size] = node
+            if fewest_between(ancestry.shortcuts, node, root) > size + 1:
+                continue
             if not _stays_convex(network, ancestry, inside, node, root):
                 continue
             members[size], inside[node] = node, 1
@@ -117,7 +126,7 @@ def _start_batch(ancestry: _Ancestry, base: int) -> None:
 def _sweep_above(network: Network, ancestry: _Ancestry, node: int) -> None:
     """Push the roots of every operator after `node` back along its edges."""
     start, items = network.before
-    roots, first, following, head, touched, state = ancestry
+    roots, first, following, head, touched, state, _ = ancestry
     for later in range(state[0], node, -1):
         if roots[later]:
             for edge in range(start[later], start[later + 1]):
@@ -135,6 +144,8 @@ def _sweep_above(network: Network, ancestry: _Ancestry, node: int) -> None:
 def _stays_convex(
     network: Network, ancestry: _Ancestry, inside: np.ndarray, node: int, root: int
 ) -> bool:
+    if ancestry.shortcuts.second[node] > root:  # only its edge into the set can lead to the root
+        return True
     _sweep_above(network, ancestry, node)
     edge = ancestry.first[node]
     while edge != NOBODY:
