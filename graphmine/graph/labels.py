@@ -42,7 +42,7 @@ def describe(store: Store, node: int, mode: str) -> dict[str, Any]:
     op = store.op[node]
     label: dict[str, Any] = {"inputs": len(store.inputs(node))}
     operands = []
-    for edge in store.inputs(node):
+    for edge in store.inputs(node) if mode == "detailed" or op in TUPLE_GETTERS else ():
         source, port = store.edges.source[edge], int(store.edges.port[edge])
         operand = {"types": plain(store.carried(edge))}
         if store.kind[source] == CONSTANT and "value" in store.attrs[source]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphmine.miner.cover import Cover, copy_places, dissolve, tabulate
 from graphmine.miner.dag import ORDER_ONLY, Dag
-from graphmine.miner.jit import Array, Entry, Int, Record, kernel
+from graphmine.miner.jit import Array, Entry, Int, Record, inlined, kernel
 
 
 @Entry
@@ -26,7 +26,7 @@ def certify(dag: Dag, places: Array, cover: Cover, tally: np.ndarray) -> int:
     return tabulate(cover)
 
 
-@kernel
+@inlined
 def _same_inputs(dag: Dag, places: Array, first: int, second: int, tally: np.ndarray) -> bool:
     """Compare, wire by wire, the positions within their instances that two operators read."""
     arcs, head, other_head = dag.arcs, places[first].head, places[second].head

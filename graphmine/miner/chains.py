@@ -5,7 +5,7 @@ Left alone, merging only doubles a run: to 32 operators where 36 are allowed, or
 
 from graphmine.miner.clusters import IN, OUT, Net
 from graphmine.miner.forest import Forest
-from graphmine.miner.jit import Int, Record, kernel
+from graphmine.miner.jit import Int, Record, inlined, kernel
 from graphmine.miner.pairs import Pairs, ring_of_key, unregister
 from graphmine.miner.run import new_stamp
 
@@ -34,7 +34,7 @@ def divide_runs(net: Net, pairs: Pairs, forest: Forest, key: int, run: Record) -
     return True
 
 
-@kernel
+@inlined
 def _best_piece(length: int, size: int, run: Record) -> int:
     """Return how many clusters of `size` a pattern should hold to describe one run most briefly."""
     best, least = 1, size + length

@@ -7,7 +7,7 @@ import numpy as np
 from graphmine.miner import rings
 from graphmine.miner.cover import LOOSE, UNTESTED, place
 from graphmine.miner.dag import ORDER_ONLY, Dag
-from graphmine.miner.jit import Array, Hash, Int, Record, kernel, record
+from graphmine.miner.jit import Array, Hash, Int, Record, inlined, kernel, record
 from graphmine.miner.run import mix
 
 OUT, IN = 0, 1
@@ -51,7 +51,7 @@ def new_net(size: int, edges: int) -> Net:
     )
 
 
-@kernel
+@inlined
 def ring_of(links: Array, cluster: int, side: int) -> int:
     """Return the head of a cluster's outgoing or incoming halves."""
     return 2 * (len(links) + cluster) + side
@@ -106,7 +106,7 @@ def connect(dag: Dag, places: Array, net: Net, count: int) -> int:
     return total
 
 
-@kernel
+@inlined
 def _add_link(net: Net, link: int, source: int, target: int) -> None:
     net.links[link].wiring, net.links[link].span, net.links[link].key = 0, 0, -1
     net.halves[2 * link + OUT].far, net.halves[2 * link + IN].far = target, source
@@ -114,7 +114,7 @@ def _add_link(net: Net, link: int, source: int, target: int) -> None:
     rings.append(net.halves, ring_of(net.links, target, IN), 2 * link + IN)
 
 
-@kernel
+@inlined
 def release(places: Array, net: Net, cluster: int) -> None:
     """Make the operators of a cluster that `gather` made loose in `places`."""
     op = net.clusters[cluster].head
@@ -123,7 +123,7 @@ def release(places: Array, net: Net, cluster: int) -> None:
         op = net.chain[op]
 
 
-@kernel
+@inlined
 def is_untested(places: Array, cluster: Record) -> bool:
     return places[cluster.head].instance == UNTESTED
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmine.miner.jit import Array, Int, Record, kernel, record
+from graphmine.miner.jit import Array, Int, Record, inlined, kernel, record
 
 LOOSE = -1
 
@@ -31,8 +31,13 @@ class Cover(NamedTuple):
 def new_places(size: int) -> Array:
     """Return the places of a solution with no pattern."""
     places = np.zeros(size, PLACE)
-    places["group"], places["head"] = LOOSE, np.arange(size)
+    places["group"], places["head"] = LOOSE, np.arange(size, dtype=np.int32)
     return places
+
+
+def clone(places: Array) -> Array:
+    """Return a copy. As bytes, that is many times quicker than field by field."""
+    return places.view(np.uint8).copy().view(PLACE)
 
 
 def new_cover(size: int) -> Cover:
@@ -52,7 +57,7 @@ def saving(run: Record, size: int, count: int) -> int:
     return max(0, Int(size) * count - size - count)
 
 
-@kernel
+@inlined
 def place(places: Array, op: int, group: int, head: int, position: int) -> None:
     places[op].group, places[op].head, places[op].position = group, head, position
 
@@ -60,7 +65,8 @@ def place(places: Array, op: int, group: int, head: int, position: int) -> None:
 @kernel
 def copy_places(source: Array, target: Array) -> None:
     for op in range(len(source)):
-        place(target, op, source[op].group, source[op].head, source[op].position)
+        given, copy = source[op], target[op]
+        copy.group, copy.head, copy.position = given.group, given.head, given.position
 
 
 @kernel

@@ -9,12 +9,12 @@ import numpy as np
 from graphmine.miner.clusters import Net
 from graphmine.miner.cover import LOOSE, place, saving
 from graphmine.miner.forest import LEAF, Forest
-from graphmine.miner.jit import Array, Record, kernel
+from graphmine.miner.jit import Array, Record, inlined, kernel
 
 _SWEEPS = 3
 
 
-@kernel
+@inlined
 def choose_cut(forest: Forest, stack: np.ndarray, run: Record) -> None:
     """Set `whole` for each class, and `alive` to how many of its clusters the cut reaches."""
     classes, total = forest.classes, forest.counts[0].classes
@@ -36,7 +36,7 @@ def choose_cut(forest: Forest, stack: np.ndarray, run: Record) -> None:
             break
 
 
-@kernel
+@inlined
 def _estimate(classes: Array, total: int, run: Record) -> None:
     """Decide from the leaves up, as if all clusters of a class shared the cost of its pattern."""
     for number in range(total):
@@ -71,7 +71,7 @@ def _toggle(classes: Array, number: int, stack: np.ndarray, run: Record) -> int:
     return gain
 
 
-@kernel
+@inlined
 def apply_cut(forest: Forest, net: Net, count: int, places: Array, run: Record) -> None:
     """Rewrite `places`, from which `count` clusters were gathered, as the chosen cut.
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmine.miner.jit import Array, Entry, kernel, record
+from graphmine.miner.jit import Array, Entry, inlined, record
 
 ORDER_ONLY = -1  # the wire of an edge that only orders its ends
 NOWHERE = -1  # the region of an operator that joins no pattern
@@ -69,7 +69,7 @@ def _arrange(problem: Problem, dag: Dag, walk: Array, spine: Array) -> None:
     _measure_spans(dag, spine)
 
 
-@kernel
+@inlined
 def _number(problem: Problem, dag: Dag, walk: Array) -> None:
     for edge in range(len(problem.source)):
         walk[problem.target[edge] + 1].start += 1
@@ -97,7 +97,7 @@ def _number(problem: Problem, dag: Dag, walk: Array) -> None:
                 node = source
 
 
-@kernel
+@inlined
 def _fill(problem: Problem, dag: Dag, walk: Array) -> None:
     free = labels = 0
     for number in range(len(dag.ops)):
@@ -121,7 +121,7 @@ def _fill(problem: Problem, dag: Dag, walk: Array) -> None:
         free += walk[op.given].readers
 
 
-@kernel
+@inlined
 def _measure_spans(dag: Dag, spine: Array) -> None:
     """Bound each edge's longest detour from below, by the part of a longest path that it skips.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphmine.miner.cover import LOOSE
 from graphmine.miner.dag import ORDER_ONLY, Dag
-from graphmine.miner.jit import Array, Hash, Record, kernel, record
+from graphmine.miner.jit import Array, Hash, Record, inlined, kernel, record
 from graphmine.miner.run import mix
 
 FOUND, ABSENT, UNDECIDED = 1, 0, -1
@@ -108,7 +108,7 @@ def embed(
     return FOUND if depth == size else ABSENT if depth == 0 else UNDECIDED
 
 
-@kernel
+@inlined
 def _fits(dag: Dag, places: Array, plan: Plan, model: int, op: int, anchor: int) -> bool:
     if plan.step_of[op] >= 0 or dag.ops[op].label != dag.ops[model].label:
         return False

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmine.miner.jit import Array, Record, kernel, record
+from graphmine.miner.jit import Array, Record, inlined, kernel, record
 
 LEAF = -1
 
@@ -32,7 +32,7 @@ def new_forest(size: int) -> Forest:
     return Forest(np.empty(3 * size, CLASS), np.empty(size, MERGE), np.zeros(1, _COUNTS))
 
 
-@kernel
+@inlined
 def plant(forest: Forest, clusters: Array, count: int, kinds: int) -> None:
     """Start with each of `count` clusters as a tree of its own."""
     forest.counts[0].classes, forest.counts[0].merges = kinds, 0
@@ -51,7 +51,7 @@ def _define(kind: Record, left: int, right: int, size: int) -> None:
     kind.divided = 0
 
 
-@kernel
+@inlined
 def add_class(forest: Forest, left: int, right: int) -> int:
     kind = forest.counts[0].classes
     forest.counts[0].classes += 1
@@ -61,7 +61,7 @@ def add_class(forest: Forest, left: int, right: int) -> int:
     return kind
 
 
-@kernel
+@inlined
 def log_merge(forest: Forest, source: int, target: int, kind: int) -> None:
     merge = forest.merges[forest.counts[0].merges]
     merge.source, merge.target, merge.kind = source, target, kind

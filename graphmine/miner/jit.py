@@ -4,12 +4,14 @@ A `kernel` stays a plain Python function until an `Entry` that calls it is compi
 allocate, so they need no reference counting, which would otherwise cost more than they do.
 """
 
+import gc
 import hashlib
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -27,13 +29,23 @@ Int: Any = np.int64
 Hash: Any = np.uint64
 Bool: Any = np.bool_
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,  # this and the next only save compile time
+    "no_rewrites": True,
+}
 _FIRST_CALL = threading.Lock()
 
 
 def kernel(function: F) -> F:
     """Make `function` callable from compiled code. It must not allocate."""
     return register_jitable(**_OPTIONS)(function)
+
+
+def inlined(function: F) -> F:
+    """Like `kernel`, for a one-liner or a helper with one caller. It saves compile time."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 class _Fields(np.record):  # type: ignore[misc]
@@ -68,7 +80,7 @@ class Entry:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return np.errstate(over="ignore")(self._function)
         signature = tuple(map(numba.typeof, arguments))
-        with event.install_listener("numba:compile", _NOTICE):
+        with event.install_listener("numba:compile", _NOTICE), _without_collections():
             try:
                 compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(self._function)
                 compiled._cache._cache_file._source_stamp = self._stamp()
@@ -83,6 +95,18 @@ class Entry:
         folders = {Path(__file__).parent, Path(self._function.__code__.co_filename).parent}
         sources = sorted(file for folder in folders for file in folder.glob("*.py"))
         return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Numba makes millions of objects and little garbage: looking for it is a tenth of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _compile_cached(compiled: Any, signature: tuple[Any, ...]) -> None:

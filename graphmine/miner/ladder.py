@@ -8,7 +8,7 @@ import numpy as np
 
 from graphmine.miner import schedule
 from graphmine.miner.certify import certify
-from graphmine.miner.cover import new_places
+from graphmine.miner.cover import clone, new_places
 from graphmine.miner.dag import Dag
 from graphmine.miner.jit import Array
 from graphmine.miner.ranking import OPENINGS
@@ -85,7 +85,7 @@ def _step(search: _Search, state: _State, rung: schedule.Rung, thorough: bool) -
         return improve(search.dag, search.space, places, flags, work, runs, search.stop), places
 
     size = len(state.places)
-    length, best = state.length, state.places.copy()
+    length, best = state.length, clone(state.places)
     if length < size:
         length, best = searched(best, 0, 0, rung.limit)
     polish = int(_POLISHED * rung.work / rung.restarts) if thorough else 0

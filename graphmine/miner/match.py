@@ -7,7 +7,7 @@ import numpy as np
 from graphmine.miner.cover import LOOSE, UNTESTED, Cover, place
 from graphmine.miner.dag import NOWHERE, Dag
 from graphmine.miner.embed import FOUND, Plan, embed, make_plan
-from graphmine.miner.jit import Array, Int, Record, kernel, record
+from graphmine.miner.jit import Array, Int, Record, inlined, kernel, record
 from graphmine.miner.run import below
 
 _BUCKET = record(first=np.int32, count=np.int32)
@@ -55,7 +55,7 @@ def match_loose(
             anchor = Int(buckets.following[anchor])
 
 
-@kernel
+@inlined
 def _rarest(dag: Dag, cover: Cover, group: Record, buckets: Buckets) -> int:
     """Return the operator of a group's first instance whose label the fewest loose ones have."""
     best = cover.members[group.start]
@@ -66,7 +66,7 @@ def _rarest(dag: Dag, cover: Cover, group: Record, buckets: Buckets) -> int:
     return Int(best)
 
 
-@kernel
+@inlined
 def _adopt(places: Array, plan: Plan, size: int, group: int) -> None:
     head = plan.steps[0].image
     for index in range(size):

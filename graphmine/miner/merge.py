@@ -8,7 +8,7 @@ from graphmine.miner import heap
 from graphmine.miner.chains import divide_runs
 from graphmine.miner.clusters import IN, OUT, Net, contract, ring_of
 from graphmine.miner.forest import Forest, add_class, log_merge
-from graphmine.miner.jit import Array, Bool, Int, Record, kernel
+from graphmine.miner.jit import Array, Bool, Int, Record, inlined, kernel
 from graphmine.miner.order import make_room
 from graphmine.miner.pairs import (
     Pairs,
@@ -59,7 +59,8 @@ def merge_all(
     deadline = run.work + _PATIENCE * (links + len(net.clusters))
     pending, length = links, Int(0)
     while run.work < deadline and not stop[0]:
-        for index in range(register(net, pairs, agenda.batch, pending, run) if pending else 0):
+        made = register(net, forest.classes, pairs, agenda.batch, pending, run) if pending else 0
+        for index in range(made):
             key = Int(agenda.batch[index])
             count = Int(pairs.keys[key].count)
             if count < run.min_instances:
@@ -117,7 +118,7 @@ def _choose(net: Net, agenda: Agenda, key: int, run: Record) -> int:
     return count
 
 
-@kernel
+@inlined
 def _merge_chosen(
     net: Net, agenda: Agenda, count: int, forest: Forest, kind: int, run: Record
 ) -> int:

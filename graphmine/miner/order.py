@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphmine.miner.clusters import IN, OUT, Net, is_untested, release, ring_of
-from graphmine.miner.jit import Array, Int, Record, kernel
+from graphmine.miner.jit import Array, Int, Record, inlined, kernel
 from graphmine.miner.run import new_stamp
 
 _GAP = 1 << 24  # between initial ranks, so that moving a few clusters disturbs no others
@@ -50,7 +50,7 @@ def _enter(net: Net, node: int, caller: int, side: int, stamp: int) -> None:
     here.cursor = net.halves[ring_of(net.links, node, side)].next
 
 
-@kernel
+@inlined
 def _break_cycle(places: Array, net: Net, node: int, last: int) -> None:
     """Release an instance among the callers from `node` to `last`: an untested one if it can."""
     choice = -1
@@ -78,9 +78,13 @@ def make_room(net: Net, link: int, moved: np.ndarray, run: Record, commit: bool)
     clusters, halves = net.clusters, net.halves
     source, target = halves[2 * link + IN].far, halves[2 * link + OUT].far
     size = clusters[source].size + clusters[target].size
-    lone_input = halves[2 * link + IN].next == halves[2 * link + IN].prev
+    for side in range(2):  # the only link on one side of a cluster has no detour
+        if halves[2 * link + side].next == halves[2 * link + side].prev:
+            if commit:
+                clusters[source].rank = clusters[target if side == OUT else source].rank
+            return True
     for attempt in range(4):
-        side = (attempt + lone_input) & 1
+        side = attempt & 1
         start, goal = (source, target) if side == OUT else (target, source)
         budget = _GLANCE if attempt < 2 else _SEARCH + 2 * size
         count = _between(net, start, goal, side, budget, moved, run)
@@ -100,7 +104,7 @@ def make_room(net: Net, link: int, moved: np.ndarray, run: Record, commit: bool)
     return False
 
 
-@kernel
+@inlined
 def _between(
     net: Net, start: int, goal: int, side: int, budget: int, moved: np.ndarray, run: Record
 ) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from graphmine.miner import rings
 from graphmine.miner.clusters import IN, OUT, Net
 from graphmine.miner.dag import NOWHERE
-from graphmine.miner.jit import Array, Hash, Int, Record, kernel, record
+from graphmine.miner.jit import Array, Hash, Int, Record, inlined, kernel, record
 from graphmine.miner.run import mix
 
 KEY = record(
@@ -42,20 +42,22 @@ def new_pairs(edges: int) -> Pairs:
     )
 
 
-@kernel
+@inlined
 def reset(pairs: Pairs) -> None:
     pairs.pool[0].used, pairs.pool[0].free = 0, -1
 
 
-@kernel
+@inlined
 def ring_of_key(pairs: Pairs, key: int) -> int:
     """Return the head of the ring of a key's links."""
     return len(pairs.ring) - len(pairs.keys) + key
 
 
 @kernel
-def register(net: Net, pairs: Pairs, batch: np.ndarray, count: int, run: Record) -> int:
-    """Key those of the links `batch[:count]` whose ends may merge.
+def register(
+    net: Net, classes: Array, pairs: Pairs, batch: np.ndarray, count: int, run: Record
+) -> int:
+    """Key those of the links `batch[:count]` whose ends may merge, and could repeat.
 
     Overwrites `batch` with the keys made, and returns their number.
     """
@@ -71,6 +73,8 @@ def register(net: Net, pairs: Pairs, batch: np.ndarray, count: int, run: Record)
         if link.wiring == 0 or source.region != target.region or source.region == NOWHERE:
             continue
         if not link.span <= source.size + target.size <= run.max_nodes:
+            continue
+        if min(classes[source.kind].alive, classes[target.kind].alive) < run.min_instances:
             continue
         slot = _find(pairs, mask, source.kind, target.kind, link.wiring)
         if pairs.table[slot] < 0:
@@ -91,7 +95,7 @@ def register(net: Net, pairs: Pairs, batch: np.ndarray, count: int, run: Record)
     return made
 
 
-@kernel
+@inlined
 def _find(pairs: Pairs, mask: int, source: int, target: int, wiring: int) -> int:
     """Return the slot that holds this key, or the empty one where it belongs."""
     slot = Int(mix(Int(source) << 32 | Int(target), wiring) & Hash(mask))
@@ -103,7 +107,7 @@ def _find(pairs: Pairs, mask: int, source: int, target: int, wiring: int) -> int
     return slot
 
 
-@kernel
+@inlined
 def _allocate(pairs: Pairs) -> int:
     pool = pairs.pool[0]
     key = pool.free

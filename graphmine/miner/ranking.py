@@ -4,7 +4,7 @@ A style is a set of the flags below, with a random salt above them.
 """
 
 from graphmine.miner.forest import Forest
-from graphmine.miner.jit import Hash, Int, Record, kernel
+from graphmine.miner.jit import Hash, Int, Record, inlined, kernel
 from graphmine.miner.run import below, mix
 
 BY_COUNT = 1  # rank by occurrences, not by the description length saved
@@ -27,14 +27,14 @@ OPENINGS = (
 )
 
 
-@kernel
+@inlined
 def draw_flags(run: Record) -> int:
     score = below(run, 10)
     flags = 0 if score < 3 else FRUGAL if score < 6 else BY_COUNT if score < 9 else BY_COUNT | NOISY
     return flags | LARGE_FIRST * below(run, 3) | RUNS_LAST * below(run, 2)
 
 
-@kernel
+@inlined
 def salted(flags: int, run: Record) -> int:
     return below(run, 1 << 20) << _FLAG_BITS | flags
 

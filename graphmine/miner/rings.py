@@ -3,10 +3,10 @@
 Each list has a head, which is an element of the same array and holds no data.
 """
 
-from graphmine.miner.jit import Array, kernel
+from graphmine.miner.jit import Array, inlined, kernel
 
 
-@kernel
+@inlined
 def clear(ring: Array, head: int) -> None:
     """Make `head` an empty list."""
     ring[head].next = ring[head].prev = head

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphmine.miner.jit import Hash, Int, Record, kernel, record
+from graphmine.miner.jit import Hash, Int, Record, inlined, kernel, record
 
 RUN = record(
     max_nodes=np.int64,
@@ -35,7 +35,7 @@ def below(run: Record, bound: int) -> int:
     return Int(run.seed >> _HALF) % bound
 
 
-@kernel
+@inlined
 def new_stamp(run: Record) -> int:
     """Return a mark that nothing carries yet, which saves clearing the old ones."""
     run.stamp += 1

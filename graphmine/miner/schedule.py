@@ -14,10 +14,10 @@ class Rung(NamedTuple):
 
 
 # For each limit, its per cent of the budget.
-_RUNGS = {24: 36, 36: 33, 48: 31, 64: 70, 96: 40, 128: 30, 256: 30, 1024: 30, 1 << 30: 40}
+_RUNGS = {24: 42, 36: 33, 48: 25, 64: 70, 96: 40, 128: 30, 256: 30, 1024: 30, 1 << 30: 40}
 _LOW_RUNGS = {3: 2, 4: 3, 6: 3, 8: 4, 12: 6, 16: 8, 20: 8}
-_SMALL_RUNGS = _LOW_RUNGS | {32: 12}
-_SMALL = 5_000  # up to this many operators, a graph can afford those rungs too
+_SMALL_RUNGS = _LOW_RUNGS | {5: 2, 7: 2, 32: 12}
+_SMALL = 10_000  # up to this many operators, a graph can afford those rungs too
 _TINY = 300  # up to here, every search gets about as far as it can
 _HUGE = 250_000  # from here, a restart takes seconds, and each rung makes only one
 
@@ -48,7 +48,10 @@ def route(size: int, min_nodes: int, limit: int, thorough: bool) -> list[Rung]:
 
 
 def _rung(limit: int, share: int, size: int, thorough: bool) -> Rung:
-    budget = min(max(8_000 * size, 3_000_000), 11_000_000 + 600 * size, 22_000_000)
+    budget = min(max(8_000 * size, 3_000_000), 11_000_000 + 600 * size, 17_000_000)
     if thorough:
         return Rung(limit, _RESTARTS * _THOROUGH_RESTARTS, budget * share * _THOROUGH_WORK // 100)
-    return Rung(limit, _RESTARTS if size < _HUGE else 1, budget * share // 100)
+    # Above 36, a second restart would take a large graph past twice the time of reading it. The
+    # limits from 49 on are not asked for by default, and get it back.
+    hurried = size >= _HUGE or (size > _SMALL and 36 < limit <= 48)
+    return Rung(limit, 1 if hurried else _RESTARTS, budget * share // 100)

@@ -17,7 +17,7 @@ from graphmine.miner.dag import Dag
 from graphmine.miner.embed import Plan, new_plan
 from graphmine.miner.forest import Forest, new_forest, plant
 from graphmine.miner.heap import ENTRY
-from graphmine.miner.jit import Array, Entry, Record, kernel
+from graphmine.miner.jit import Array, Entry, Record, inlined, kernel
 from graphmine.miner.match import Buckets, match_loose, new_buckets
 from graphmine.miner.merge import Agenda, merge_all, new_agenda
 from graphmine.miner.order import rank_clusters
@@ -98,7 +98,7 @@ def improve(
         flags = draw_flags(run)
 
 
-@kernel
+@inlined
 def _build(dag: Dag, places: Array, net: Net, run: Record) -> tuple[int, int]:
     """Fold `places` into clusters, releasing instances that close cycles.
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphmine.miner.cover import LOOSE, Cover, dissolve, place
 from graphmine.miner.dag import ORDER_ONLY, Dag
-from graphmine.miner.jit import Array, Int, Record, kernel, record
+from graphmine.miner.jit import Array, Int, Record, inlined, kernel, record
 from graphmine.miner.run import below
 
 SHARD = record(  # one per position of the group being split
@@ -55,7 +55,7 @@ def _any_member(cover: Cover, total: int, run: Record) -> int:
     return Int(cover.members[group.start + below(run, group.size * group.count)])
 
 
-@kernel
+@inlined
 def _neighbour(dag: Dag, cover: Cover, start: int, run: Record) -> int:
     """Walk at random from `start` until another group is reached, or for a while."""
     op, home = start, cover.places[start].group
@@ -69,7 +69,7 @@ def _neighbour(dag: Dag, cover: Cover, start: int, run: Record) -> int:
     return op
 
 
-@kernel
+@inlined
 def _choose_sides(
     dag: Dag, cover: Cover, pivot: int, shards: Array, room: int, run: Record
 ) -> None:
@@ -98,7 +98,7 @@ def _choose_sides(
         shards[places[shards[index].queue].position].side = _FREED
 
 
-@kernel
+@inlined
 def _find_pieces(dag: Dag, cover: Cover, pivot: int, shards: Array) -> None:
     """Find the connected pieces of each side, in the pivot's instance."""
     places, head = cover.places, cover.places[pivot].head
@@ -124,7 +124,7 @@ def _find_pieces(dag: Dag, cover: Cover, pivot: int, shards: Array) -> None:
         shards[first].size = count
 
 
-@kernel
+@inlined
 def _split(cover: Cover, group: Record, shards: Array, trial: Array, unused: int) -> None:
     """Make each piece a group of its own, numbered from `unused` on."""
     for start in range(group.start, group.start + group.size * group.count, group.size):

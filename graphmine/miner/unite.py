@@ -4,7 +4,7 @@ from graphmine.miner import heap
 from graphmine.miner.cover import Cover, dissolve, place
 from graphmine.miner.dag import ORDER_ONLY, Dag
 from graphmine.miner.embed import ABSENT, FOUND, Plan, embed, make_plan
-from graphmine.miner.jit import Array, Hash, Int, Record, kernel
+from graphmine.miner.jit import Array, Hash, Int, Record, inlined, kernel
 from graphmine.miner.run import mix
 
 _BUDGET = 200_000  # of work, to compare two groups whose colours agree
@@ -37,7 +37,7 @@ def unite(dag: Dag, cover: Cover, total: int, plan: Plan, queue: Array, run: Rec
     return changed
 
 
-@kernel
+@inlined
 def _paint(dag: Dag, cover: Cover, group: Record, plan: Plan, run: Record) -> int:
     """Colour a group's first instance by labels and neighbours' labels, and return the sum."""
     shape = Hash(0)
@@ -55,7 +55,7 @@ def _paint(dag: Dag, cover: Cover, group: Record, plan: Plan, run: Record) -> in
     return shape
 
 
-@kernel
+@inlined
 def _absorb(dag: Dag, cover: Cover, number: int, other: Record, plan: Plan, run: Record) -> bool:
     """Move the instances of `other` into group `number`, unless the two certainly differ."""
     members, kept = cover.members, cover.groups[number]
@@ -76,7 +76,7 @@ def _absorb(dag: Dag, cover: Cover, number: int, other: Record, plan: Plan, run:
     return outcome != ABSENT
 
 
-@kernel
+@inlined
 def _renumber(cover: Cover, number: int, other: Record, plan: Plan) -> None:
     steps = plan.steps
     for index in range(other.size):

@@ -17,8 +17,10 @@ def assemble(graph: Graph, options: Options, tables: Sequence[np.ndarray]) -> Re
     """Return the result for patterns given as tables of indices into the graph's operators."""
     store = graph._store
     ranked = sorted(tables, key=lambda table: (sum(table.shape) - table.size, -table.shape[1]))
-    instances = [store.operators[table].tolist() for table in ranked]
-    types = [[store.op[node] for node in rows[0]] for rows in instances]
+    instances = [store.operators[table] for table in ranked]
+    models = [rows[0].tolist() for rows in instances]
+    types = [[store.op[node] for node in model] for model in models]
+    named = np.array(store.names, object)
     totals = count_types(store)
     names = distinct(name_pattern(ops, totals) for ops in types)
     patterns = [
@@ -26,9 +28,9 @@ def assemble(graph: Graph, options: Options, tables: Sequence[np.ndarray]) -> Re
             id=number,
             name=names[number],
             ops=types[number],
-            edges=inner_edges(store, rows[0]),
-            labels=[describe(store, node, options.isomorphism) for node in rows[0]],
-            instances=[[store.names[node] for node in row] for row in rows],
+            edges=inner_edges(store, models[number]),
+            labels=[describe(store, node, options.isomorphism) for node in models[number]],
+            instances=named[rows].tolist(),
         )
         for number, rows in enumerate(instances)
     ]

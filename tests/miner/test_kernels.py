@@ -11,7 +11,7 @@ import pytest
 import graphmine
 from graphmine.graph.labels import describe
 from graphmine.graph.values import canonical
-from graphmine.miner import clusters, heap, order, pairs, rings
+from graphmine.miner import clusters, forest, heap, order, pairs, rings
 from graphmine.miner.certify import certify
 from graphmine.miner.cover import new_cover, new_places
 from graphmine.miner.dag import arrange
@@ -129,7 +129,8 @@ def test_links_share_a_key_exactly_where_labels_and_wires_are_equal(seed):
     table = pairs.new_pairs(len(net.links))
     pairs.reset(table)
     batch = np.arange(links, dtype=np.int32)
-    made = pairs.register(net, table, batch, links, run)
+    classes = np.zeros(len(dag.ops), forest.CLASS)
+    made = pairs.register(net, classes, table, batch, links, run)
     found = [list(members(table.ring, pairs.ring_of_key(table, key))) for key in batch[:made]]
     wires, expected = defaultdict(list), defaultdict(list)
     for source, target, wire, _ in edges_of(dag):
