@@ -101,7 +101,7 @@ def main() -> None:
             if not found:
                 sys.exit(f"{PAGE} has no place marked for the table {name!r}")
         by_size = table.sort_values("graph_size", kind="stable")
-        graphmine.plot_grid(by_size, output=PAGE.with_suffix(".png"))
+        graphmine.plot_grid(by_size, output=PAGE.parent / "images" / "study.png")
         PAGE.write_text(page, encoding="utf-8")
 
 
