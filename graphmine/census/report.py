@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WIDTH = 76  # of the column of scopes
+MOST_NAMED = 3  # more graphs than this get numbers as headings, or the formulas would be far off
 _LEGEND = (
     "disjoint: taken greedily, without overlap. sealed: no inner value is read from outside.\n"
     "bytes: saved by fusing the disjoint ones; blank if a shape is unknown. _: an outer input."
@@ -47,11 +48,14 @@ def frequent_text(frame: pd.DataFrame) -> str:
         return f"No pattern occurs often enough among {counted}."
     columns = [*frame.columns.drop(["pattern", "example"]), "pattern"]
     rows = [[row[name] for name in columns] for row in frame.to_dict("records")]
-    text = table([printable(name) for name in columns], rows)
+    graphs = [name for name in columns if name.startswith("in ")]
+    keys = {name: f"[{n}]" for n, name in enumerate(graphs, 1) if len(graphs) > MOST_NAMED}
+    text = table([keys.get(name) or printable(name) for name in columns], rows)
     lines = [f"{plural(patterns, 'pattern')} among {counted}", "", text]
     if len(frame) < patterns:
         lines.append(f"and {plural(patterns - len(frame), 'more pattern')} (--top all lists them)")
-    return "\n".join([*lines, "", _LEGEND])
+    named = [printable(f"{key}: occurrences {name}") for name, key in keys.items()]
+    return "\n".join([*lines, "", *named, _LEGEND])
 
 
 def scopes_text(found: Survey, frame: pd.DataFrame, listed: int | None) -> str:

@@ -31,6 +31,8 @@ _TEXT = {
     r"(?m:.*?^# ?IR entry)": _TEXT_DUMP,
     r'\{\s*"format":\s*"graphmine-result"': "a graphmine result, not a graph",
     r"(?i:<(!doctype )?html)": "a web page, not the file itself; download the raw file",
+    r"<\s*ir_version\s*:": "ONNX in text form; save the model in binary form",
+    r'(\[\s*)?\{\s*"': "a JSON file, which graphmine does not read; use a binary form or GraphML",
     r"<": "an XML file, but not GraphML",
     r"(strict\s+)?digraph\b": "a Graphviz file, which graphmine does not read; use GraphML",
     r"(node|graph|ir_version)\s*[:{]": "protobuf in text form; save the graph in binary form",
@@ -70,6 +72,8 @@ def _protobuf(head: bytes) -> str | None:
         return None
     inner = peek(fields[0].content)
     if tags(inner[:2]) == [(1, SIZED), (2, SIZED)] and is_text(inner[0].content):
+        if any(field.number == 4 and field.content.isalnum() for field in inner):  # not a device
+            return "an ONNX graph without its model; wrap it with onnx.helper.make_model"
         if is_text(inner[1].content):  # a name and a type, where a checkpoint has a tensor
             return f"a TensorFlow GraphDef, {_TO_ONNX}"
         if any(field.number == 2 and field.content.isalnum() for field in peek(inner[1].content)):

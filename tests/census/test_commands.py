@@ -30,6 +30,18 @@ def test_frequent_gives_each_graph_a_column(capsys):
     assert "in lenet.pb    in resnet50.pb" in capsys.readouterr().out
 
 
+def test_many_graphs_get_numbered_columns(tmp_path, capsys):
+    for name, graph in zip("abcd", ["lenet", "lenet", "alexnet", "lenet"], strict=True):
+        (tmp_path / f"{name}.pb").write_bytes((GRAPHS / f"{graph}.pb").read_bytes())
+    assert main(["frequent", str(tmp_path), "--max", "2", "--top", "1"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].startswith("4 graphs: ")
+    assert lines[3].split()[5:] == ["[1]", "[2]", "[3]", "[4]", "pattern"]
+    expected = frequent(tmp_path, max_nodes=2, top=1).filter(like="in ").iloc[0]
+    assert lines[5].split()[5:9] == [str(count) for count in expected]
+    assert "[3]: occurrences in c.pb" in lines
+
+
 def test_an_empty_table_is_said_and_saved(tmp_path, capsys):
     assert main(["frequent", LENET, "--min-instances", "999", "-o", str(tmp_path / "t.csv")]) == 0
     assert "No pattern occurs often enough" in capsys.readouterr().out

@@ -165,3 +165,23 @@ def test_bodies_nest_up_to_the_limit(tmp_path):
     )
     with pytest.raises(GraphmineError, match="deeper than the limit"):
         read(tmp_path, nested(limits.MAX_BODY_DEPTH + 1))
+
+
+def test_onnx_in_other_forms_is_named(tmp_path):
+    graph = onnx.parser.parse_graph("g (float[1] x) => (float[1] y) { y = Neg(x) }")
+    model = onnx.helper.make_model(graph)
+    for content, cause in [
+        (graph.SerializeToString(), "an ONNX graph without its model"),
+        (onnx.printer.to_text(model).encode(), "ONNX in text form"),
+        (onnx.serialization.registry.get("json").serialize_proto(model), "a JSON file"),
+    ]:
+        with pytest.raises(GraphmineError, match=cause):
+            load_bytes(tmp_path, content)
+
+
+def test_a_model_without_nodes_must_return_an_input(tmp_path):
+    model = onnx.helper.make_model(onnx.parser.parse_graph("g (float[1] x) => (float[1] x) {}"))
+    assert len(load_bytes(tmp_path, model.SerializeToString())) == 0
+    model.graph.output[0].name = "y"
+    with pytest.raises(GraphmineError, match="holds no graph"):
+        load_bytes(tmp_path, model.SerializeToString())

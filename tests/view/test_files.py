@@ -43,6 +43,15 @@ def test_the_page_is_named_after_the_graph(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "lenet.html").read_bytes() == (tmp_path / "again.HTML").read_bytes()
 
 
+def test_the_page_of_the_current_folder_takes_its_name(tmp_path, monkeypatch):
+    (folder := tmp_path / "run").mkdir()
+    events = GRAPHS.parent / "tests" / "fixtures" / "lenet.summary_MS"
+    (folder / events.name).write_bytes(events.read_bytes())
+    monkeypatch.chdir(folder)
+    assert main(["view", "."]) == 0
+    assert page_data((folder / "run.html").read_text("utf-8"))["nodes"]["operators"] == 76
+
+
 def test_options_and_selection_reach_the_page(tmp_path):
     flags = "--isomorphism detailed --scope-boundary on --scope-depth 2 --dataflow --phase forward"
     assert main(["view", LENET, *flags.split(), "-o", str(tmp_path / "a.html")]) == 0

@@ -42,7 +42,7 @@ def execute(args: argparse.Namespace) -> int:
     selection = arguments.selection_of(args)
 
     from graphmine.census.fusion import frequent, load_all
-    from graphmine.census.report import frequent_text, save_table
+    from graphmine.census.report import MOST_NAMED, frequent_text, save_table
     from graphmine.sweep.sources import gather
 
     sources = gather(args.graphs, selection)
@@ -58,6 +58,7 @@ def execute(args: argparse.Namespace) -> int:
         f"at least {plural(request.min_instances, 'occurrence')}",
         selection.describe(),
     ]
-    print(printable(f"{', '.join(graphs)}: {', '.join(filter(None, parts))}"))
+    names = ", ".join(graphs) if len(graphs) <= MOST_NAMED else plural(len(graphs), "graph")
+    print(printable(f"{names}: {', '.join(filter(None, parts))}"))
     print(frequent_text(table))
     return 0

@@ -4,6 +4,7 @@ The page is one file that opens offline. With another suffix, its first screen i
 """
 
 import argparse
+import os
 from pathlib import Path
 
 from graphmine.cli import arguments
@@ -38,7 +39,8 @@ def execute(args: argparse.Namespace) -> int:
         if getattr(args, name) is not None
     }
     options = Options(**given) if args.result is None else None
-    output = f"{Path(args.graph).stem}.html" if args.output is None else args.output
+    name = Path(os.path.abspath(args.graph)).stem  # noqa: PTH100 - names `.`, and keeps links
+    output = f"{name}.html" if args.output is None else args.output
     format_of(output)
     arguments.check_output(output, args.graph, *filter(None, [args.result]))
     graph = arguments.load_selected(args.graph, args)
