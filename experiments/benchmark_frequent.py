@@ -1,16 +1,13 @@
 """Measure `frequent`, `scopes` and the filters: `python experiments/benchmark_frequent.py`.
 
 Times are CPU times on `graphs/bert_pretrain.pb`, best of several, in plain reads (see
-`bench_readers.py`). Each includes loading the file, and none includes compiling.
+`timing.py`). Each includes loading the file, and none includes compiling.
 """
 
-import sys
 import warnings
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from timing import BERT, best, plain_read
 
-from experiments.bench_readers import BERT, best, plain_model, plain_read
 from graphmine import GraphmineWarning, load
 from graphmine.census.copies import scopes
 from graphmine.census.fusion import frequent
@@ -18,8 +15,7 @@ from graphmine.census.fusion import frequent
 
 def main() -> None:
     warnings.simplefilter("ignore", GraphmineWarning)
-    model = plain_model()
-    unit = best(lambda: plain_read(model))
+    unit = best(plain_read)
     print(f"one plain read: {unit:.3f} s")
     for size in 5, 8, 12:
         candidates = frequent(BERT, max_nodes=size).attrs["candidates"]

@@ -1,7 +1,7 @@
 """Measure `graphmine view`: `python experiments/benchmark_view.py [GRAPH] [--screenshots]`.
 
 Writing is timed as the CPU time of the whole command in a fresh process, best of 3, in plain reads
-(see `bench_readers.py`). The page is timed in headless Chromium, if playwright and `chromium` are
+(see `timing.py`). The page is timed in headless Chromium, if playwright and `chromium` are
 there: from the request, or from a click, until the next frame has been painted.
 """
 
@@ -16,9 +16,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
-from experiments.bench_readers import BERT, ROOT, best, plain_model, plain_read
+from timing import BERT, ROOT, best, plain_read
 
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
@@ -90,8 +88,7 @@ def main() -> None:
     parser.add_argument("graph", nargs="?", type=Path, default=BERT)
     parser.add_argument("--screenshots", action="store_true", help="redraw docs/images/view-*")
     options = parser.parse_args()
-    model = plain_model()
-    unit = best(lambda: plain_read(model))
+    unit = best(plain_read)
     print(f"one plain read: {unit:.3f} s")
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "page.html"

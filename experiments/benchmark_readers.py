@@ -1,54 +1,17 @@
-"""Measure `graphmine.load`: `python experiments/bench_readers.py [--operators N]`.
+"""Measure `graphmine.load`: `python experiments/benchmark_readers.py [--operators N]`.
 
-Times are CPU times, best of several, in plain reads. A plain read parses `graphs/bert_pretrain.pb`
-with protobuf and fetches every node's name, type, scope, full name and input names in one loop.
-Peak memory is that of a fresh process that loads one large file, and needs Linux or macOS.
+Times are CPU times, best of several, in plain reads (see `timing.py`). Peak memory is that of a
+fresh process that loads one large file.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from timing import BERT, best, peak_bytes, plain_model, plain_read, spawn
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
-
-import graphmine  # noqa: E402
-
-BERT = ROOT / "graphs" / "bert_pretrain.pb"
-
-
-def plain_model() -> Any:
-    """Return the class of an anf_ir model whose nodes are messages, as in MindSpore's schema."""
-    bindings = (ROOT / "graphmine" / "readers" / "schemas" / "anf_ir.binpb").read_bytes()
-    (file,) = descriptor_pb2.FileDescriptorSet.FromString(bindings).file
-    nodes = next(each for each in file.message_type if each.name == "Graph").field[0]
-    nodes.type, nodes.type_name = nodes.TYPE_MESSAGE, ".graphmine.anf_ir.Node"
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("graphmine.anf_ir.Model"))
-
-
-def plain_read(model: Any) -> None:
-    for node in model.FromString(BERT.read_bytes()).graph.nodes:
-        _ = node.name, node.op, node.scope, node.full_name, [each.name for each in node.inputs]
-
-
-def best(work: Callable[[], object], rounds: int = 15) -> float:
-    """Return the least CPU time of several runs."""
-    times = []
-    for _ in range(rounds):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+import graphmine
 
 
 def write_large(path: Path, operators: int) -> None:
@@ -71,17 +34,13 @@ def write_large(path: Path, operators: int) -> None:
 
 def run(*arguments: object, **environment: str) -> list[str]:
     """Run this script in a fresh process and return the words that it prints."""
-    command = [sys.executable, __file__, *map(str, arguments)]
-    return subprocess.check_output(command, env=os.environ | environment, text=True).split()
+    return spawn([sys.executable, __file__, *arguments], **environment).output.split()
 
 
 def report_load(path: Path, rounds: int) -> None:
-    import resource
-
     sizes = []
     seconds = best(lambda: sizes.append(len(graphmine.load(path))), rounds)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(sizes[0], seconds, peak * (1 if sys.platform == "darwin" else 1024))
+    print(sizes[0], seconds, peak_bytes())
 
 
 def main() -> None:
@@ -95,8 +54,7 @@ def main() -> None:
     if options.write:
         return write_large(options.write, options.operators)
 
-    model = plain_model()
-    unit = best(lambda: plain_read(model))
+    unit = best(plain_read)
     print(f"one plain read: {unit:.3f} s")
     print(f"load {BERT.name}: {best(lambda: graphmine.load(BERT)) / unit:.2f} plain reads")
     _, seconds, _ = run("--load", BERT, 15, PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION="python")
