@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from graphmine.result.result import Result as Result
     from graphmine.sweep.api import grid as grid
     from graphmine.sweep.plot import plot_grid as plot_grid
-    from graphmine.verification import verify as verify
+    from graphmine.verification.rules import verify as verify
     from graphmine.view.hierarchy import Hierarchy as Hierarchy
     from graphmine.view.hierarchy import nest as nest
 
@@ -37,7 +37,7 @@ _HOMES = {
     "nest": "view.hierarchy",
     "plot_grid": "sweep.plot",
     "scopes": "census.copies",
-    "verify": "verification",
+    "verify": "verification.rules",
 }
 
 __all__ = ["GraphmineError", "GraphmineWarning", "InvalidResultError", "__version__", *_HOMES]

@@ -10,11 +10,14 @@ from pathlib import Path
 from graphmine.errors import GraphmineError
 
 PathLike = str | os.PathLike[str]
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 
 @contextlib.contextmanager
 def naming(path: PathLike, action: str) -> Iterator[None]:
     """Turn an `OSError` into a one-line error about `path`."""
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise GraphmineError(f"cannot {action} {path!r}: it is not a path")
     try:
         yield
     except OSError as error:
@@ -31,10 +34,8 @@ def read_bytes(path: PathLike) -> bytes:
 def check_writable(path: PathLike) -> None:
     """Raise now if `write_atomically` would fail for want of a folder or of permission."""
     with naming(path, "write"):
-        if Path(path).is_dir():
-            raise OSError("it is a folder")
         if not _is_stream(Path(path)):
-            probe = _sibling(Path(path).resolve())
+            probe = _sibling(_target(path))
             probe.touch()
             probe.unlink()
 
@@ -44,9 +45,10 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     with naming(path, "write"):
         if _is_stream(Path(path)):
-            Path(path).write_bytes(data)
+            with Path(path).open("ab") as stream:
+                stream.write(data)
             return
-        target = Path(path).resolve()  # write through a link instead of replacing it
+        target = _target(path)
         temporary = _sibling(target)
         try:
             with temporary.open("wb") as stream:
@@ -62,7 +64,17 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
 
 def _is_stream(path: Path) -> bool:
     """Devices and pipes must be written to, never replaced."""
-    return path.is_char_device() or path.is_fifo()
+    return path.is_char_device() or path.is_fifo() or str(path).startswith(_DESCRIPTORS)
+
+
+def _target(path: PathLike) -> Path:
+    """Return the file to replace: that at the end of any links."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir() or str(path).endswith(("/", os.sep)):
+        raise OSError("it is a folder")
+    if target.is_symlink():
+        raise OSError("its links form a loop")
+    return target
 
 
 def _sibling(path: Path) -> Path:

@@ -1,10 +1,12 @@
 """The commands `mine`, `show` and `verify`."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -85,6 +87,9 @@ def test_the_recorded_selection_is_applied(run):
         (["mine", "g.pb", "--scope-depth", 2], "needs the scope boundary"),
         (["mine", "g.pb", "--scope-boundary", "maybe"], "not on or off"),
         (["mine", "g.pb", "-o", "no/r.json"], "no/r.json: cannot write"),
+        (["mine", "g.pb", "-o", "new/"], "it is a folder"),
+        (["mine", "g.pb", "-o", "loop"], "loop: cannot write"),
+        (["scopes", "g.pb", "-o", "-"], "not to standard output"),
         (["mine", "g.pb", "-o", "."], "it is a folder"),
         (["mine", "g.pb", "-o", "g.pb"], "would overwrite an input"),
         (["verify", "g.pb", "g.pb"], "g.pb: not a graphmine result file"),
@@ -94,11 +99,34 @@ def test_the_recorded_selection_is_applied(run):
 )
 def test_wrong_usage_gets_one_line_and_status_2(run, tmp_path, arguments, message):
     shutil.copy(LENET, "g.pb")
+    (tmp_path / "loop").symlink_to("loop")
     for name, content in ("empty", b""), ("cut", LENET.read_bytes()[:9000]), ("text", b"hello"):
         (tmp_path / f"{name}.pb").write_bytes(content)
     status, out, err = run(*arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert re.search(message, err)
+
+
+def test_the_result_file_on_standard_output(run, tmp_path):
+    _, out, err = run("mine", LENET, "-o", "-")
+    assert err == run("mine", LENET, "-o", "r.json")[1]
+    assert out == (tmp_path / "r.json").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_standard_output_that_fails():
+    command = [sys.executable, "-m", "graphmine", "scopes", LENET]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed, Path("/dev/full").open("wb") as full:
+        runs = [
+            subprocess.run(
+                command, stdout=each, stderr=subprocess.PIPE, text=True, cwd=GRAPHS.parent
+            )
+            for each in (closed, full)
+        ]
+    assert [each.returncode for each in runs] == [141, 2]
+    assert runs[1].stderr.endswith("error: standard output: No space left on device\n")
 
 
 def test_help_imports_nothing_heavy():

@@ -149,6 +149,13 @@ def test_options_may_come_from_a_table(real, tmp_path):
     assert graphmine.load_result(tmp_path / "result.json", real("lenet")).options.max_nodes == 24
 
 
+@pytest.mark.parametrize("path", [None, b"r.json", "r\0.json"])
+def test_what_is_no_path(result, path):
+    for use in (result.save, lambda path: graphmine.load_result(path, result.graph)):
+        with pytest.raises(graphmine.GraphmineError, match="it is not a path"):
+            use(path)
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -1,11 +1,15 @@
 """`verify` rejects a corrupted result, for each rule."""
 
+import random
 from dataclasses import replace
+from itertools import combinations
 
+import networkx as nx
 import pytest
 
 import graphmine
 from graphmine.result.metrics import measure
+from graphmine.verification.shapes import isomorphic, shape_of
 from tests.dags import parse, repeat
 
 BLOCK = "a{i} = A(c{p}) @s{i}; b{i} = B(a{i}, w) @s{i}; c{i} = C(b{i}) @s{i}/last"
@@ -132,6 +136,43 @@ def test_isomorphic_patterns_with_their_positions_swapped(dag):
     other = ("BA", [(1, 0, 0, 0)], [["b3", "a3"], ["b4", "a4"]])
     graphmine.verify(dag, claimed(dag, one))
     refused(dag, claimed(dag, one, other), "rule 5: patterns 0 and 1 are isomorphic")
+
+
+def test_patterns_cannot_hide_a_cycle_behind_one_id(dag):
+    one = ("AB", [(0, 0, 1, 0)], [["a1", "b1"], ["a2", "b2"]])
+    result = claimed(dag, one, ("BC", [(0, 0, 1, 0)], [["b3", "c3"], ["b4", "c4"]]))
+    result.patterns[1].id = 0
+    refused(dag, result, "2 patterns have the id 0")
+
+
+def test_isomorphism_agrees_with_networkx():
+    def wheel(cycles, leaves=20):
+        """A hub with equal leaves, and with rings that no colouring tells apart."""
+        labels, edges = ["H"] + ["L"] * leaves, [(0, 0, 1 + i, None) for i in range(leaves)]
+        for size in cycles:
+            base = len(labels)
+            labels += ["X"] * size + ["Y"] * size
+            for i in range(size):
+                ends = (
+                    (0, base + i),
+                    (base + i, base + size + i),
+                    (base + i, base + size + (i + 1) % size),
+                )
+                edges += [(source, 0, target, None) for source, target in ends]
+        return shape_of(labels, edges)
+
+    assert isomorphic(wheel([2, 2, 4]), wheel([4, 2, 2]))
+    assert not isomorphic(wheel([2] * 8), wheel([2] * 6 + [4]))
+    draw, verdicts = random.Random(0), set()
+    pairs = list(combinations(range(5), 2))
+    for _ in range(300):
+        one, other = (
+            shape_of("AAAAA", [(s, 0, t, None) for s, t in draw.sample(pairs, 3)]) for _ in "12"
+        )
+        expected = nx.is_isomorphic(one, other, lambda a, b: a["label"] == b["label"])
+        assert isomorphic(one, other) == expected
+        verdicts.add(expected)
+    assert verdicts == {True, False}
 
 
 def test_each_metric(dag, result):

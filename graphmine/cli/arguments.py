@@ -159,6 +159,8 @@ def load_selected(path: str, args: argparse.Namespace) -> Graph:
 
 def check_output(path: str, *inputs: str) -> None:
     """Raise before any work is done if `path` cannot be written, or is one of the inputs."""
+    if path == "-":
+        raise OptionError("this command writes to a file, not to standard output: name one with -o")
     check_writable(path)
     if Path(path).exists() and any(
         Path(each).exists() and Path(path).samefile(each) for each in inputs

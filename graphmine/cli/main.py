@@ -17,7 +17,7 @@ from graphmine.reports.tables import printable
 from graphmine.version import __version__
 
 _FIRST = ("mine", "grid", "view", "show", "verify")  # in the help
-INVALID, UNUSABLE, INTERRUPTED = 1, 2, 130
+INVALID, UNUSABLE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -73,14 +73,17 @@ def run() -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = main()
-        sys.stdout.flush()
+        print(end="", flush=True)
     except KeyboardInterrupt:
         print("\ngraphmine: interrupted", file=sys.stderr, flush=True)
         with contextlib.suppress(OSError):
-            sys.stdout.flush()
+            print(end="", flush=True)
         os._exit(INTERRUPTED)  # without waiting for a thread that is compiling
     except BrokenPipeError:  # the reader, such as `head`, has what it wanted
-        os._exit(0)
+        os._exit(BROKEN_PIPE)
+    except OSError as error:  # files are named where they are opened, so this is mostly stdout
+        _say("error", f"{error.filename or 'standard output'}: {error.strerror or error}")
+        os._exit(UNUSABLE)
     sys.exit(status)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ def plain(value: Any) -> Any:
     >>> plain({"b": (1, float("inf")), "a": np.int8(2)})
     {'a': 2, 'b': [1, 'inf']}
     """
+    if isinstance(value, np.longdouble):  # its `tolist` returns itself
+        return plain(float(value))
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufUSO":
         return plain(value.tolist())
     if value is None or isinstance(value, bool | int | str):
@@ -37,7 +40,9 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, Set):
         return sorted((plain(item) for item in value), key=canonical)
-    return str(value)
+    if type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+        return {type(value).__name__: plain(vars(value))}
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))  # an address differs from run to run
 
 
 def canonical(value: Any) -> str:

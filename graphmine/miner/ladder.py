@@ -11,7 +11,7 @@ from graphmine.miner.certify import certify
 from graphmine.miner.cover import clone, new_places
 from graphmine.miner.dag import Dag
 from graphmine.miner.jit import Array
-from graphmine.miner.ranking import OPENINGS
+from graphmine.miner.ranking import LARGE_FIRST, OPENINGS, SMALL_FIRST
 from graphmine.miner.run import RUN
 from graphmine.miner.search import Workspace, improve, new_workspace
 
@@ -82,6 +82,8 @@ def _step(search: _Search, state: _State, rung: schedule.Rung, thorough: bool) -
 
     def searched(places: Array, opening: int, work: int, seed: int) -> tuple[int, Array]:
         runs["seed"], flags = seed, OPENINGS[opening % len(OPENINGS)]
+        if rung.limit < 2 * runs[0].min_nodes:  # two pieces too small to keep may not fit together
+            flags = flags & ~SMALL_FIRST | LARGE_FIRST
         return improve(search.dag, search.space, places, flags, work, runs, search.stop), places
 
     size = len(state.places)

@@ -7,6 +7,7 @@ from graphmine.miner.embed import ABSENT, FOUND, Plan, embed, make_plan
 from graphmine.miner.jit import Array, Hash, Int, Record, inlined, kernel
 from graphmine.miner.run import mix
 
+_ROUNDS = 40  # deep colours spare the exact search from trying all orders of equal siblings
 _BUDGET = 200_000  # of work, to compare two groups whose colours agree
 
 
@@ -18,7 +19,7 @@ def unite(dag: Dag, cover: Cover, total: int, plan: Plan, queue: Array, run: Rec
     """
     length = Int(0)
     for number in range(total):
-        shape = _paint(dag, cover, cover.groups[number], plan, run)
+        shape = _paint(dag, cover, cover.groups[number], Int(1), plan, run)
         length = heap.push(queue, length, Int(shape >> Hash(1)), number)
     while length:  # heapsort: groups of one shape end up side by side
         shape, number = queue[0].priority, queue[0].item
@@ -37,21 +38,26 @@ def unite(dag: Dag, cover: Cover, total: int, plan: Plan, queue: Array, run: Rec
     return changed
 
 
-@inlined
-def _paint(dag: Dag, cover: Cover, group: Record, plan: Plan, run: Record) -> int:
-    """Colour a group's first instance by labels and neighbours' labels, and return the sum."""
+@kernel
+def _paint(dag: Dag, cover: Cover, group: Record, rounds: int, plan: Plan, run: Record) -> int:
+    """Colour a group's first instance by what lies up to `rounds` edges away; return the sum."""
     shape = Hash(0)
-    for member in range(group.start, group.start + group.size):
-        number = cover.members[member]
-        op = dag.ops[number]
-        colour = mix(op.label, op.label)
-        for index in range(op.first, op.last):
-            arc = dag.arcs[index]
-            if arc.wire != ORDER_ONLY and cover.places[arc.far].head == cover.places[number].head:
-                colour += mix(arc.wire, 2 * dag.ops[arc.far].label + (index >= op.middle))
-        plan.colour[number] = colour
-        shape += mix(colour, colour)
-        run.work += 2 * (op.last - op.first)
+    for depth in range(rounds):
+        for position in range(group.size):
+            number = cover.members[group.start + position]
+            op, head = dag.ops[number], cover.places[number].head
+            colour = mix(op.label, op.label)
+            for index in range(op.first, op.last):
+                arc = dag.arcs[index]
+                if arc.wire != ORDER_ONLY and cover.places[arc.far].head == head:
+                    seen = plan.colour[arc.far] if depth else Hash(dag.ops[arc.far].label)
+                    colour += mix(seen, Hash(2 * arc.wire + (index >= op.middle)))
+            plan.steps[position].ties = colour
+            run.work += 2 * (op.last - op.first)
+        shape = Hash(0)
+        for position in range(group.size):
+            colour = plan.colour[cover.members[group.start + position]] = plan.steps[position].ties
+            shape += mix(colour, colour)
     return shape
 
 
@@ -59,7 +65,9 @@ def _paint(dag: Dag, cover: Cover, group: Record, plan: Plan, run: Record) -> in
 def _absorb(dag: Dag, cover: Cover, number: int, other: Record, plan: Plan, run: Record) -> bool:
     """Move the instances of `other` into group `number`, unless the two certainly differ."""
     members, kept = cover.members, cover.groups[number]
-    if kept.size != other.size:
+    rounds = Int(min(kept.size // 2 + 1, _ROUNDS))
+    shape = _paint(dag, cover, kept, rounds, plan, run)
+    if kept.size != other.size or shape != _paint(dag, cover, other, rounds, plan, run):
         return False
     model = Int(members[kept.start])
     size = make_plan(dag, cover.places, plan, model, run)

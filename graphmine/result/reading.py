@@ -1,6 +1,7 @@
 """Reading result files."""
 
 import json
+from collections import Counter
 from dataclasses import fields
 from typing import Any
 
@@ -44,8 +45,7 @@ def load_result(path: PathLike, graph: GraphLike) -> Result:
         patterns = [_pattern(each) for each in _get(document, "patterns", list)]
         origin = _get(document, "graph", dict)
         graph = mined_part(graph, selection, _get(origin, "sha256", str), origin.get("name"))
-        for pattern in patterns:
-            check_fit(graph, pattern)
+        check_fit(graph, patterns)
     except (_MalformedError, OptionError) as error:
         raise GraphmineError(f"{path}: {error}") from None
     except InvalidResultError as error:
@@ -130,8 +130,16 @@ def _is_edge(edge: Any) -> bool:
     return _is_list_of(edge if edge[3] is not None else edge[:3], int)
 
 
-def check_fit(graph: Graph, pattern: Pattern) -> None:
-    """Raise `InvalidResultError` for a pattern that could not even be shown on `graph`."""
+def check_fit(graph: Graph, patterns: list[Pattern]) -> None:
+    """Raise `InvalidResultError` for patterns that could not even be shown on `graph`."""
+    for number, count in Counter(pattern.id for pattern in patterns).items():
+        if count > 1:
+            raise InvalidResultError(f"{count} patterns have the id {number}")
+    for pattern in patterns:
+        _check_pattern(graph, pattern)
+
+
+def _check_pattern(graph: Graph, pattern: Pattern) -> None:
     store, where = graph._store, f"pattern {pattern.id}"
     if not pattern.ops or not pattern.instances:
         raise InvalidResultError(f"rule 1: {where} has no operators or no instances")

@@ -1,6 +1,7 @@
 """Small graphs whose right result is known."""
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import graphmine
@@ -78,6 +79,31 @@ def test_a_chain_of_one_type(size, limit, length):
 def test_a_run_is_cut_at_the_period_of_its_rarer_operators():
     lines = [f"g{i} = G{i % 9}(); u{i + 1} = Update(u{i}, g{i})" for i in range(9 * 16)]
     assert shapes(mined(parse("\n".join(lines)))) == [(18, 16)]
+
+
+def test_patterns_that_differ_only_far_from_many_equal_siblings_are_both_kept():
+    lines = []
+    for copy in range(40):
+        types = "H" + ("A" * 8 + "B" + "A" * 9)[:: 1 if copy % 2 else -1] + "C"
+        lines += [f"n{copy}_{i} = {op}(n{copy}_{i - 1})" for i, op in enumerate(types)]
+        lines += [f"leaf{copy}_{i} = L(n{copy}_0)" for i in range(7)]
+    assert mined(parse("\n".join(lines))).metrics.description_length <= 2 * 27 + 40
+
+
+def test_a_narrow_window_of_sizes():
+    dag = parse("\n".join(f"n{i + 1} = T{i % 60}(n{i})" for i in range(1200)))
+    assert mined(dag, min_nodes=5, max_nodes=6).metrics.description_length <= 1.1 * (60 + 200)
+
+
+def test_attributes_may_be_any_objects():
+    class Setting:
+        def __init__(self, value):
+            self.value = value
+
+    dag = convolutions()
+    for i in range(1, 5):
+        dag.nodes[f"c{i}"]["attrs"] = {"a": Setting(i > 2), "b": object(), "c": np.longdouble(1)}
+    assert shapes(mined(dag, isomorphism="detailed")) == [(3, 2), (3, 2)]
 
 
 def test_no_repeats():

@@ -1,6 +1,7 @@
 """Find the repeated subgraphs of one graph."""
 
 import argparse
+import sys
 from dataclasses import asdict, fields
 
 from graphmine.cli import arguments
@@ -27,21 +28,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_isomorphism(parser)
     arguments.add_effort(parser)
     arguments.add_top(parser, "patterns")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the result file (JSON)")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="write the result file; - is standard output"
+    )
     arguments.add_selection(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
     options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
-    if args.output is not None:
+    if args.output not in (None, "-"):
         arguments.check_output(args.output, args.graph)
     graph = arguments.load_selected(args.graph, args)
 
     from graphmine.mining import mine
     from graphmine.reports.summary import summarise
+    from graphmine.result.writing import to_json
 
     result = mine(graph, **asdict(options))
-    if args.output is not None:
+    if args.output == "-":
+        sys.stdout.buffer.write(
+            to_json(graph, options, result.metrics, result.patterns).encode(
+                errors="backslashreplace"
+            )
+        )
+    elif args.output is not None:
         result.save(args.output)
-    print(summarise(result, args.top))
+    print(summarise(result, args.top), file=sys.stderr if args.output == "-" else sys.stdout)
     return 0

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from graphmine.result.reading import load_result
-    from graphmine.verification import verify
+    from graphmine.verification.rules import verify
 
     result = load_result(args.result, arguments.load_selected(args.graph, args))
     try:

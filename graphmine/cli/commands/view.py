@@ -46,7 +46,7 @@ def execute(args: argparse.Namespace) -> int:
     graph = arguments.load_selected(args.graph, args)
 
     from graphmine.result.reading import load_result
-    from graphmine.verification import verify
+    from graphmine.verification.rules import verify
     from graphmine.view.exports import save
     from graphmine.view.folding import fold_nested, fold_result
 

@@ -1,4 +1,4 @@
-"""Checking a result against its graph, with networkx and none of the miner's code."""
+"""The rules of a valid result, one check each."""
 
 import math
 from collections import Counter, defaultdict
@@ -17,6 +17,7 @@ from graphmine.readers.load import GraphLike, as_graph
 from graphmine.result.pattern import Pattern
 from graphmine.result.reading import check_fit, mined_part
 from graphmine.result.result import Result
+from graphmine.verification.shapes import isomorphic, outline, shape_of
 
 
 def verify(graph: GraphLike, result: Result) -> None:
@@ -31,8 +32,7 @@ def verify(graph: GraphLike, result: Result) -> None:
         raise GraphmineError(f"expected a Result, not {type(result).__name__}: see load_result")
     origin = result.graph
     graph = mined_part(as_graph(graph), origin._selection, origin.sha256, origin.name)
-    for pattern in result.patterns:
-        check_fit(graph, pattern)
+    check_fit(graph, result.patterns)
     dag = graph.to_networkx()
     checks = {
         "rule 1": _limits,
@@ -170,42 +170,16 @@ def _acyclic(dag: nx.MultiDiGraph, result: Result) -> Iterator[str]:
 
 
 def _patterns_differ(dag: nx.MultiDiGraph, result: Result) -> Iterator[str]:
-    """Compare patterns as simple graphs in which each edge became a labelled node."""
     alike = defaultdict(list)
     for pattern in result.patterns:
-        shape = nx.DiGraph()
-        for position, name in enumerate(pattern.instances[0]):
-            label = canonical([pattern.ops[position], _label(dag, name, result.options)])
-            shape.add_node(position, label=label)
-        for node, (source, output, target, port) in enumerate(pattern.edges, pattern.size):
-            shape.add_node(node, label=f"{output}>{port}")
-            nx.add_path(shape, [source, node, target])
-        alike[_refine(shape)].append((pattern.id, shape))
+        model = zip(pattern.ops, pattern.instances[0], strict=True)
+        labels = [canonical([op, _label(dag, name, result.options)]) for op, name in model]
+        shape = shape_of(labels, pattern.edges)
+        alike[outline(shape)].append((pattern.id, shape))
     for shapes in alike.values():
         for (first, one), (second, other) in combinations(shapes, 2):
-            if nx.vf2pp_is_isomorphic(one, other, node_label="label"):
+            if isomorphic(one, other):
                 yield f"patterns {first} and {second} are isomorphic"
-
-
-def _refine(shape: nx.DiGraph) -> int:
-    """Add a hash of its surroundings to each label, which spares the exact search most choices."""
-    colour = {node: hash(label) for node, label in shape.nodes(data="label")}
-    for _ in range(8):
-        colour = {
-            node: hash(
-                (
-                    own,
-                    *(
-                        tuple(sorted(map(colour.__getitem__, side[node])))
-                        for side in (shape.pred, shape.succ)
-                    ),
-                )
-            )
-            for node, own in colour.items()
-        }
-    for node, data in shape.nodes(data=True):
-        data["label"] = data["label"], colour[node]
-    return hash(tuple(sorted(colour.values())))
 
 
 def _scopes(dag: nx.MultiDiGraph, result: Result) -> Iterator[str]:

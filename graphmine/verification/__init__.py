@@ -1,0 +1,1 @@
+"""Checking a result against its graph, with networkx and none of the miner's code."""
