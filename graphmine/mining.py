@@ -58,8 +58,9 @@ def mine(
     Examples
     --------
     >>> import networkx as nx
-    >>> dag = nx.path_graph(12, nx.DiGraph)
-    >>> nx.set_node_attributes(dag, dict(enumerate(["Conv", "Norm", "Drop", "Act"] * 3)), "op")
+    >>> ops = ["Input", *["Conv", "Norm", "Drop", "Act"] * 3]
+    >>> dag = nx.path_graph(len(ops), nx.DiGraph)
+    >>> nx.set_node_attributes(dag, dict(enumerate(ops)), "op")
     >>> mine(dag).patterns
     [<Pattern 0 Conv+Norm+Drop+Act: 4 operators × 3>]
     """

@@ -118,7 +118,7 @@ def test_a_standard_output_that_fails():
     command = [sys.executable, "-m", "graphmine", "scopes", LENET]
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "wb") as closed, Path("/dev/full").open("wb") as full:
+    with os.fdopen(writer, "wb") as closed, Path("/dev/full").open("wb") as full:
         runs = [
             subprocess.run(
                 command, stdout=each, stderr=subprocess.PIPE, text=True, cwd=GRAPHS.parent

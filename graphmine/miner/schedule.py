@@ -32,9 +32,12 @@ def route(size: int, min_nodes: int, limit: int, thorough: bool) -> list[Rung]:
         shares = _SMALL_RUNGS
     elif limit < min(_RUNGS):  # too dear to pass through on the way up, but worth more as a goal
         shares = {height: 4 * share for height, share in _LOW_RUNGS.items()}
+    shares = shares | _RUNGS
+    if min(height for height in shares if height >= min_nodes) < 2 * min_nodes:
+        shares = {min_nodes: 10} | shares  # a larger piece may leave a rest too small to keep
     enough = max(48, size // 2)  # no higher limit allows more
     steps: list[Rung] = []
-    for height, share in sorted((shares | _RUNGS).items()):
+    for height, share in sorted(shares.items()):
         if height > limit and limit < enough:
             break
         if height >= min_nodes:

@@ -28,7 +28,8 @@ def read(data: bytes) -> Store:
     """Return the main graph, the local functions and the `If` and `Loop` bodies of a model."""
     with decoding(_WHAT):
         model = onnx.ModelProto.FromString(data)
-        leaves = {each.name for each in (*model.graph.input, *model.graph.initializer)}
+        leaves = {each.name for each in model.graph.input}
+        leaves |= {each.name for each in model.graph.initializer}
         if not (model.graph.node or any(each.name in leaves for each in model.graph.output)):
             raise GraphError(f"the {_WHAT} holds no graph")
         if model.ir_version >= 3 and not model.opset_import:  # they follow the graph in the file

@@ -25,9 +25,13 @@ def test_the_layers_of_bert_are_one_pattern():
 
 
 def test_resnet_keeps_its_blocks():
-    block = graphmine.mine(real("resnet50").dataflow().phase("forward")).patterns[0]
-    assert list(block.ops).count("Conv2D") == 3
-    assert len(block.instances) >= 15
+    def convolutions(found):
+        return [(list(each.ops).count("Conv2D"), len(each.instances)) for each in found.patterns]
+
+    graph = real("resnet50").dataflow().phase("forward")
+    assert (3, 16) in convolutions(graphmine.nest(graph))
+    # A shortcut's convolution is ordered between the block's last one and its Add.
+    assert convolutions(graphmine.mine(graph)) == [(3, 12), (4, 4)]
 
 
 @pytest.mark.filterwarnings("ignore::graphmine.GraphmineWarning")
