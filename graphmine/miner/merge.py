@@ -8,7 +8,7 @@ from graphmine.miner import heap
 from graphmine.miner.chains import divide_runs
 from graphmine.miner.clusters import IN, OUT, Net, contract, ring_of
 from graphmine.miner.forest import Forest, add_class, log_merge
-from graphmine.miner.jit import Array, Bool, Int, Record, inlined, kernel
+from graphmine.miner.jit import Array, Bool, Hash, Int, Record, inlined, kernel
 from graphmine.miner.order import make_room
 from graphmine.miner.pairs import (
     Pairs,
@@ -19,8 +19,8 @@ from graphmine.miner.pairs import (
     ring_of_key,
     unregister,
 )
-from graphmine.miner.ranking import RUNS_LAST, priority
-from graphmine.miner.run import new_stamp
+from graphmine.miner.ranking import NOISY, RUNS_LAST, priority
+from graphmine.miner.run import mix, new_stamp
 
 _TRUST = 6
 _PATIENCE = 600  # work allowed per cluster and link. Only hubs that keep merging get near it
@@ -76,7 +76,7 @@ def merge_all(
         count = Int(pairs.keys[key].count)
         rival = queue[0].priority if length else -1
         if count >= run.min_instances and priority(forest, pairs.keys[key], count, style) >= rival:
-            count = _choose(net, agenda, key, run)
+            count = _choose(net, agenda, key, style, run)
         if count < run.min_instances:
             discard(net.links, pairs, key)
             continue
@@ -85,14 +85,14 @@ def merge_all(
             length = heap.push(queue, length, rank, key)
             continue
         if style & RUNS_LAST and divide_runs(net, pairs, forest, key, run):
-            count = _choose(net, agenda, key, run)
+            count = _choose(net, agenda, key, style, run)
         kind = add_class(forest, pairs.keys[key].source, pairs.keys[key].target)
         discard(net.links, pairs, key)
         pending = _merge_chosen(net, agenda, count, forest, kind, run)
 
 
 @kernel
-def _choose(net: Net, agenda: Agenda, key: int, run: Record) -> int:
+def _choose(net: Net, agenda: Agenda, key: int, style: int, run: Record) -> int:
     """List links of a key that share no cluster, and return how many.
 
     They are searched for cycles unless the first few are all free of them. Merging checks each.
@@ -100,11 +100,13 @@ def _choose(net: Net, agenda: Agenda, key: int, run: Record) -> int:
     pairs, clusters = agenda.pairs, net.clusters
     head = ring_of_key(pairs, key)
     link, count, stamp = Int(pairs.ring[head].next), 0, new_stamp(run)
-    trust = 0
+    # Pairing off a whole class would leave none of it to make a third, so some styles leave gaps.
+    trust, gaps = 0, style & NOISY != 0 and pairs.keys[key].source == pairs.keys[key].target
     while link != head:
         source = clusters[net.halves[2 * link + IN].far]
         target = clusters[net.halves[2 * link + OUT].far]
-        if source.taken != stamp and target.taken != stamp:
+        skipped = gaps and mix(link, style) >> Hash(63) != 0
+        if source.taken != stamp and target.taken != stamp and not skipped:
             if trust >= _TRUST or make_room(net, link, agenda.moved, run, Bool(False)):
                 trust += 1
                 source.taken = target.taken = stamp

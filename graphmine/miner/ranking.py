@@ -8,7 +8,7 @@ from graphmine.miner.jit import Hash, Int, Record, inlined, kernel
 from graphmine.miner.run import below, mix
 
 BY_COUNT = 1  # rank by occurrences, not by the description length saved
-NOISY = 2  # scale the count by a random factor between 1 and 2
+NOISY = 2  # scale the count by a random factor between 1 and 2, and leave gaps in runs
 LARGE_FIRST = 4  # of equals, prefer large pairs
 SMALL_FIRST = 8
 RUNS_LAST = 16  # merge a class with itself last, since doubling hides the period of a run

@@ -76,6 +76,11 @@ def test_a_chain_of_one_type(size, limit, length):
     assert result.metrics.description_length == length
 
 
+def test_two_short_runs_of_one_type_are_not_all_paired_off():
+    dag = parse("a = A(); b = A(a); c = A(b); d = A(b); e = A(c); f = A(d); g = A(e); h = A(f)")
+    assert shapes(mined(dag)) == [(3, 2)]
+
+
 def test_a_run_is_cut_at_the_period_of_its_rarer_operators():
     lines = [f"g{i} = G{i % 9}(); u{i + 1} = Update(u{i}, g{i})" for i in range(9 * 16)]
     assert shapes(mined(parse("\n".join(lines)))) == [(18, 16)]
