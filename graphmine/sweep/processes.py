@@ -8,6 +8,7 @@ they end with their parent, however that ends.
 import contextlib
 import os
 import pickle
+import queue
 import subprocess
 import sys
 import threading
@@ -118,11 +119,23 @@ def serve() -> None:
     """Be a worker process, until either pipe to the parent closes."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get between the replies
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     try:
         while True:
-            for reply in _answer(*pickle.load(sys.stdin.buffer)):
+            for reply in _answer(*requests.get()):
                 _send(replies, reply)
-    except (EOFError, OSError, KeyboardInterrupt, pickle.UnpicklingError):
+    except (OSError, KeyboardInterrupt):
+        os._exit(0)
+
+
+def _listen(requests: queue.SimpleQueue[Any]) -> None:
+    """Pass on the parent's requests, and end the process with its pipe, even amid a search."""
+    try:
+        pipe = os.fdopen(os.dup(0), "rb")  # Python cannot exit while a thread reads `sys.stdin`
+        while True:
+            requests.put(pickle.load(pipe))
+    finally:
         os._exit(0)
 
 

@@ -1,5 +1,6 @@
 """Sweeps in which whole files go to worker processes."""
 
+import pickle
 import shutil
 import subprocess
 import sys
@@ -84,3 +85,24 @@ def test_a_process_ends_quietly_with_its_parent():
     command = [sys.executable, "-c", processes._START, *sys.path]
     ended = subprocess.run(command, input=b"", capture_output=True, timeout=120)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, b"", b"")
+
+
+def test_a_process_ends_with_its_parent_amid_a_search():
+    endless = (
+        "import sys, threading; sys.path[:] = sys.argv[1:]\n"
+        "from graphmine.sweep import processes\n"
+        "def answer():\n"
+        "    yield 'busy'\n"
+        "    threading.Event().wait()\n"
+        "processes._answer = answer\n"
+        "processes.serve()"
+    )
+    command = [sys.executable, "-c", endless, *sys.path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            processes._send(process.stdin, ())
+            assert pickle.load(process.stdout) == "busy"
+            process.stdin.close()
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
