@@ -152,7 +152,7 @@ class Sweep:
         """If the user named each graph and none could be read, the input is wrong, not a row."""
         sources = self.table.sources
         if all(source.named and source.failure for source in sources):
-            raise GraphmineError(sources[0].failure)
+            raise GraphmineError(sources[0].about(str(sources[0].failure)))
 
 
 def _journal_beside(output: Path) -> Path | None:

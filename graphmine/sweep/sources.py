@@ -75,6 +75,13 @@ class Source:
             self.failure = explain(error)
             return None
 
+    def about(self, error: str) -> str:
+        """Return `error` so that it tells this graph from the others."""
+        if isinstance(self.origin, Path) and error.startswith(printable(f"{self.origin}: ")):
+            return error
+        own = printable(f"{self.origin.name}: ")  # which other graphs may have too
+        return f"{self.name}: {error.removeprefix(own)}"
+
     def _load(self) -> Graph:
         if isinstance(self.origin, Graph):
             return self.origin._select(self.selection)

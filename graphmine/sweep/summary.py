@@ -48,5 +48,4 @@ def failures(table: Table) -> Iterator[str]:
     for source in table.sources:
         if errors := table.errors(source):
             error = Counter(errors).most_common(1)[0][0]
-            about = "" if source.failure else f"{source.name}: "  # a reader names the file itself
-            yield f"{tables.plural(len(errors), 'row')} failed: {about}{error}"
+            yield f"{tables.plural(len(errors), 'row')} failed: {source.about(error)}"

@@ -143,3 +143,15 @@ def test_result_files_stay_in_their_folder_and_apart(zoo):
     names = ["../up", "up", "UP", "a?", "a*", "..", "lenet.pb", "x" * 300]
     graphmine.grid(dict.fromkeys(names, chain()), **FEW, results="out")
     assert len(list(Path("out").rglob("*.json"))) == len(list(Path().rglob("*.json"))) == 16
+
+
+def test_failures_tell_graphs_of_one_name_apart(zoo, cli):
+    for name in ("a", "b"):
+        Path(name).mkdir()
+        shutil.copyfile(zoo / "lenet.pb", Path(name, "net.pb"))
+    flags = *FEW_FLAGS, "--include", "nothing"
+    first, second = cli("--graphs", "a", "b", *flags)[2].splitlines()
+    assert "2 rows failed: a/net.pb: the selection" in first
+    assert "2 rows failed: b/net.pb: the selection" in second
+    with pytest.raises(graphmine.GraphmineError, match=r"^x: the graph has no backward"):
+        graphmine.grid({"x": chain(), "y": chain()}, phase="backward")
