@@ -1,6 +1,7 @@
 """The folder of result files: a subfolder per graph, and a file per setting."""
 
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,23 +17,21 @@ class Archive:
     """Raises `GraphmineError` at once if the folder cannot be made or written."""
 
     def __init__(self, folder: PathLike, sources: Sequence[Source]) -> None:
-        root = Path(folder)
-        with naming(root, "write"):
-            if root.exists() and not root.is_dir():
-                raise OSError("it is not a folder")
-            root.mkdir(parents=True, exist_ok=True)
-            try:
-                check_writable(root / "result.json")
-            except GraphmineError:
-                raise OSError("no file can be made in this folder") from None
+        with naming(folder, "write"):
+            root = Path(folder)
+            if not os.path.lexists(root):
+                root.mkdir(parents=True, exist_ok=True)
+        _check_folder(root)
         self._folders: dict[Source, Path] = {}
         taken: set[str] = set()
         for source in sources:
             name = _folder_name(source.name)
-            while name.casefold() in taken or (root / name).is_file():  # such as the graph itself
-                name += "_"
+            while name.casefold() in taken or os.path.isfile(root / name):  # noqa: PTH113
+                name += "_"  # a file may be in the way, such as the graph itself
             taken.add(name.casefold())
             self._folders[source] = root / name
+        for existing in dict.fromkeys(map(_nearest, self._folders.values())):
+            _check_folder(existing)
 
     def path(self, source: Source, options: Options) -> Path:
         return self._folders[source] / file_name(options, source.selection)
@@ -52,6 +51,21 @@ class Archive:
             return digest == _digest(read_bytes(self.path(source, options)))
         except GraphmineError:
             return False
+
+
+def _nearest(path: Path) -> Path:
+    """Return `path`, or the last of its parents that exists."""
+    return next(each for each in (path, *path.parents) if os.path.lexists(each))
+
+
+def _check_folder(folder: Path) -> None:
+    with naming(folder, "write"):
+        if not folder.is_dir():
+            raise OSError("it is not a folder")
+        try:
+            check_writable(folder / "result.json")
+        except GraphmineError:
+            raise OSError("no file can be made in this folder") from None
 
 
 def _digest(content: bytes) -> str:

@@ -40,6 +40,7 @@ class Sweep:
     ) -> None:
         if jobs is not None and scheduler is not None:
             raise OptionError("jobs (--jobs) has no effect with a scheduler, whose workers decide")
+        _check_paths(output, results)
         self.table = Table(sources, settings)
         self.reused = 0  # rows that came from the journal
         self.journal_path = None if output is None else _journal_beside(Path(output))
@@ -51,9 +52,9 @@ class Sweep:
         self._resume = resume
         if resume and self.journal_path is None:
             raise OptionError("resume (--resume) needs the table's file as output (-o)")
-        if output is not None:
-            self.check_output(output)
         self._archive = None if results is None else Archive(results, sources)
+        if output is not None:
+            self.check_output(output)  # which may lie in the folder just made
         self._journal: Journal | None = None
         self._count: Callable[[], object] | None = None  # `None` while no row is wanted
         self._lock = threading.Lock()
@@ -153,6 +154,15 @@ class Sweep:
         sources = self.table.sources
         if all(source.named and source.failure for source in sources):
             raise GraphmineError(sources[0].about(str(sources[0].failure)))
+
+
+def _check_paths(output: PathLike | None, results: PathLike | None) -> None:
+    for option, path in (("output (-o)", output), ("results (--results)", results)):
+        text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+        if path is not None and (not text or "\0" in text):
+            raise OptionError(f"{option} must be a path, not {path!r}")
+    if output and results and os.path.realpath(output) == os.path.realpath(results):
+        raise OptionError(f"{output}: the table and the folder of results need different names")
 
 
 def _journal_beside(output: Path) -> Path | None:

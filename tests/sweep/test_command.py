@@ -61,6 +61,9 @@ def test_the_other_options_have_a_column_each(zoo, cli):
         ("-o - --resume", "needs the table's file"),
         ("--results zoo/lenet.pb", "not a folder"),
         ("--results zoo/lenet.pb/below", "cannot write"),
+        ("--results grid.csv", "need different names"),
+        ("--results=", "must be a path"),
+        ("--output=", "must be a path"),
         ("--plot grid.txt", "must end in .pdf"),
     ],
 )
@@ -155,3 +158,21 @@ def test_failures_tell_graphs_of_one_name_apart(zoo, cli):
     assert "2 rows failed: b/net.pb: the selection" in second
     with pytest.raises(graphmine.GraphmineError, match=r"^x: the graph has no backward"):
         graphmine.grid({"x": chain(), "y": chain()}, phase="backward")
+
+
+def test_the_table_may_lie_in_a_new_folder_of_results(zoo, cli):
+    assert cli("--graphs", "zoo", *FEW_FLAGS, "--results", "out", "-o", "out/grid.csv")[0] == 0
+    assert len(read("out/grid.csv")) == 4
+
+
+def test_a_blocked_subfolder_of_results_is_refused_before_any_work(zoo, mined):
+    with pytest.raises(graphmine.GraphmineError, match=r"lenet\.pb: cannot write: it is not a f"):
+        graphmine.grid({"lenet.pb/net": chain()}, results=zoo)
+    assert not mined
+
+
+@pytest.mark.parametrize("option", ["output", "results"])
+@pytest.mark.parametrize("value", [True, b"out", "a\0"])
+def test_an_output_that_is_no_path_is_refused(zoo, option, value):
+    with pytest.raises(graphmine.GraphmineError, match=f"{option} .* must be a path"):
+        graphmine.grid(chain(), **{option: value})
