@@ -38,6 +38,7 @@ _STYLE: Any = {
     "text.usetex": False,
 }
 _MOST_TICKS = 7
+_NAME_WIDTH = 60  # characters
 
 
 class _ShownFigure(Figure):
@@ -91,7 +92,7 @@ def draw(rows: pd.DataFrame) -> Figure:
             for column, axes in zip(_PANELS, row, strict=True):
                 lines |= _draw_panel(axes, own, column, limits)
             size = f", {int(own['graph_size'].iloc[0]):,} operators" if "graph_size" in own else ""
-            row[0].set_title(shorten_scope(str(name), 64) + size, loc="left", weight="bold")
+            _head(row[0], _shorten(str(name)) + size)
         for axes in panels[-1]:
             limits.mark(axes)
         spacing: Any = {"ncols": 4, "handlelength": 2.8, "columnspacing": 1.2}
@@ -100,6 +101,22 @@ def draw(rows: pd.DataFrame) -> Figure:
             figure.supxlabel(_note(rows, varied), fontsize=7, color="0.3", wrap=True)
         figure.align_ylabels()
     return figure
+
+
+def _head(axes: Axes, text: str) -> None:
+    """Write a row's heading from its first panel on. A long title would squeeze the panels."""
+    blank = axes.set_title(" ", loc="left", weight="bold")  # keeps the room
+    font = blank.get_fontproperties()
+    axes.text(0, 1, text, transform=blank.get_transform(), fontproperties=font, in_layout=False)
+
+
+def _shorten(name: str) -> str:
+    """Drop folders from the middle of a long name, and then characters."""
+    name = shorten_scope(name, _NAME_WIDTH)
+    if len(name) <= _NAME_WIDTH:
+        return name
+    tail = _NAME_WIDTH // 3
+    return f"{name[: _NAME_WIDTH - tail - 1]}…{name[-tail:]}"
 
 
 def _varied(rows: pd.DataFrame) -> list[str]:

@@ -34,7 +34,7 @@ def test_each_line_shows_the_rows_of_its_graph_mode_and_boundary(table):
                 f"and min_instances == 2 and scope_boundary == {boundary == 'on'}"
             ).sort_values("max_nodes")
             assert list(line.get_ydata()) == pytest.approx(list(rows[column] * scale))
-    assert figure.axes[0].get_title("left") == "lenet.pb, 76 operators"
+    assert figure.axes[0].texts[0].get_text() == "lenet.pb, 76 operators"
     assert [label.get_text() for label in figure.axes[-1].get_xticklabels()] == ["4", "8", "none"]
     assert figure.get_supxlabel().startswith("Lines: min_nodes 3, min_instances 2.")
 
@@ -59,7 +59,7 @@ def test_a_csv_file_with_failed_rows_and_no_limit(zoo, cli):
     (zoo / "alexnet.pb").rename(zoo / "007")
     cli("--graphs", "zoo", "--max", "none", "--min", "3")
     figure = graphmine.plot_grid("grid.csv")
-    titles = [axes.get_title("left") for axes in figure.axes[::3]]
+    titles = [axes.texts[0].get_text() for axes in figure.axes[::3]]
     assert titles == ["007, 105 operators", "lenet.pb, 76 operators"]
     assert figure._repr_png_().startswith(b"\x89PNG")
 
@@ -87,3 +87,16 @@ def test_without_matplotlib_the_sweep_does_not_start(zoo, cli, mined, monkeypatc
     status, _, err = cli("--graphs", "zoo", "--plot", "grid.png")
     assert (status, mined) == (2, [])
     assert "pip install matplotlib" in err
+
+
+def test_a_long_name_fits_and_leaves_the_panels_their_width():
+    name = "events.out.events.summary.1798175892.0.a-host-with-a-long-name.cluster.example_MS"
+    widths = []
+    for each in ("short", name):
+        figure = graphmine.plot_grid(graphmine.grid({each: chain()}, **FEW).assign(seconds=1))
+        figure.draw_without_rendering()
+        widths.append([axes.get_position().width for axes in figure.axes])
+    assert widths[1] == pytest.approx(widths[0])
+    (heading,) = figure.axes[0].texts
+    assert heading.get_text().startswith("events.out.events.summary.1798175892")
+    assert heading.get_window_extent().x1 < figure.bbox.x1
