@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphmine.errors import GraphmineError, GraphmineWarning, OptionError
 from graphmine.files import PathLike, naming, write_atomically
+from graphmine.options import MODES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,6 +71,8 @@ def plot_grid(table: pd.DataFrame | PathLike, *, output: PathLike | None = None)
 
 def check_plot(output: PathLike | None) -> None:
     """Raise now if matplotlib is missing, or the name of `output` tells no format."""
+    if output is not None and not isinstance(output, str | os.PathLike):
+        raise OptionError(f"output must be a path, not {type(output).__name__}")
     if output is not None and _format(output) not in FORMATS:
         raise OptionError(f"{output}: a plot's name must end in .{', .'.join(FORMATS)}")
     try:
@@ -93,7 +96,10 @@ def _finished_rows(table: Any) -> pd.DataFrame:
         try:
             with naming(table, "read"), Path(table).open("rb") as stream:
                 table = pd.read_csv(
-                    stream, converters={"graph": lambda name: name.removeprefix("'")}
+                    stream,
+                    converters={"graph": lambda name: name.removeprefix("'")},
+                    keep_default_na=False,  # a graph may be called NA
+                    na_values=[""],
                 )
         except ValueError:
             raise GraphmineError(f"{where}: not a CSV table") from None
@@ -105,10 +111,14 @@ def _finished_rows(table: Any) -> pd.DataFrame:
     rows = table.dropna(subset=_FIGURES).reset_index(drop=True)
     if rows.empty:
         raise GraphmineError(f"{where}: there is no finished row to draw")
+    for column, values in (("isomorphism", MODES), ("scope_boundary", (True, False))):
+        if not rows[column].isin(values).all():
+            allowed = " or ".join(map(str, values))
+            raise GraphmineError(f"{where}: not a grid table: {column} must be {allowed}")
     try:
         rows = rows.astype(dict.fromkeys(["max_nodes", *_FIGURES], float))
     except ValueError:
         raise GraphmineError(
             f"{where}: not a grid table: it has text in place of figures"
         ) from None
-    return rows.fillna({"max_nodes": float("inf")})
+    return rows.astype({"graph": object}).fillna({"graph": "", "max_nodes": float("inf")})

@@ -77,6 +77,7 @@ def test_too_many_graphs_are_cut_with_a_warning(monkeypatch):
 
 def test_what_is_no_grid_table_is_refused(table, zoo):
     wrong = [table.drop(columns="seconds"), table[:0], table.assign(seconds="soon"), pd.Series()]
+    wrong += [table.assign(scope_boundary="on"), table.assign(isomorphism="other")]
     for given in [*wrong, zoo / "lenet.pb", zoo / "missing.csv"]:
         with pytest.raises(GraphmineError):
             graphmine.plot_grid(given)
@@ -100,3 +101,15 @@ def test_a_long_name_fits_and_leaves_the_panels_their_width():
     (heading,) = figure.axes[0].texts
     assert heading.get_text().startswith("events.out.events.summary.1798175892")
     assert heading.get_window_extent().x1 < figure.bbox.x1
+
+
+def test_names_that_pandas_takes_for_gaps_are_drawn(zoo):
+    names = ["NA", "null", ""]
+    graphmine.grid(dict.fromkeys(names, chain()), **FEW, output="grid.csv")
+    titles = [axes.texts[0].get_text() for axes in graphmine.plot_grid("grid.csv").axes[::3]]
+    assert titles == [f"{name}, 13 operators" for name in names]
+
+
+def test_an_output_that_is_no_path_is_refused(table):
+    with pytest.raises(GraphmineError, match="must be a path"):
+        graphmine.plot_grid(table, output=True)
