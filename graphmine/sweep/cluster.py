@@ -27,6 +27,7 @@ from graphmine.sweep.sources import Source
 from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece
 
 CONNECT_SECONDS = 5.0
+SILENT_SECONDS = 60.0  # how long a cluster that is connected may take to answer
 WORKER_SECONDS = 30.0  # how long a cluster may be without any worker
 _PIECES_PER_THREAD = 3  # submitted at a time: enough to hide the loading of the next graph
 _POLL_SECONDS = 0.5
@@ -39,25 +40,41 @@ def connect(address: str) -> Iterator["Cluster"]:
     """Give the cluster at `address`. Raises `GraphmineError` unless it can run this graphmine."""
     if not isinstance(address, str) or not address.strip():
         raise OptionError(f"scheduler must be an address like tcp://host:8786, not {address!r}")
+    log = logging.getLogger("distributed.client")
+    with contextlib.ExitStack() as undo:
+        log.addFilter(_has_no_traceback)
+        undo.callback(log.removeFilter, _has_no_traceback)
+        yield Cluster(_open_client(address, undo), address)
+
+
+def _open_client(address: str, undo: contextlib.ExitStack) -> Any:
+    """Return a client that `undo` closes, as it does one that failed to start."""
     try:
-        from distributed import Client
+        import distributed
     except ImportError:
         raise GraphmineError(
             'a scheduler needs Dask: pip install "dask[distributed]", or ".[dask]" in a clone'
         ) from None
+
+    class Client(distributed.Client):
+        def start(self, **keywords: Any) -> None:
+            """Dask's own timeout misses a port that accepts a connection and then says nothing."""
+            undo.callback(_close, self)
+            super().start(callback_timeout=2 * CONNECT_SECONDS, **keywords)
+
+        def __del__(self) -> None:
+            """Do not wait again, at exit, for a scheduler that is silent."""
+
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # whatever else listens there can cause any kind
         cause = "no answer" if isinstance(error, OSError) else explain(error)
         raise GraphmineError(f"{address}: cannot reach a Dask scheduler: {cause}") from None
-    log = logging.getLogger("distributed.client")
-    log.addFilter(_has_no_traceback)
-    try:
-        yield Cluster(client, address)
-    finally:
-        with contextlib.suppress(OSError):
-            client.close(timeout=0.5)
-        log.removeFilter(_has_no_traceback)
+
+
+def _close(client: Any) -> None:
+    with contextlib.suppress(OSError):
+        client.close(timeout=0.5)
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:
@@ -157,7 +174,7 @@ class Cluster:
     def _count_threads(self) -> None:
         """Follow workers as they come and go, waiting a while if there is none."""
         deadline = time.monotonic() + WORKER_SECONDS
-        while not (threads := sum(self._ask(self._client.nthreads).values())):
+        while not (threads := sum(self._query(self._client.nthreads).values())):
             if time.monotonic() > deadline:
                 raise GraphmineError(
                     f"{self._address}: the scheduler has no worker; start one with `dask worker`"
@@ -166,7 +183,7 @@ class Cluster:
         self.threads, self._counted = threads, time.monotonic()
 
     def _check_versions(self) -> None:
-        versions = self._ask(self._client.run, self._version, on_error="ignore")
+        versions = self._query(self._client.run, self._version, on_error="ignore")
         for worker, version in sorted(versions.items()):
             if version != fingerprint():
                 found = f"graphmine {version}" if version else "no graphmine"
@@ -175,9 +192,15 @@ class Cluster:
                     "install the same version on every worker, and restart them"
                 )
 
+    def _query(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        """Like `_ask`, for a method that waits for its answer."""
+        return self._ask(method, *arguments, **keywords, callback_timeout=SILENT_SECONDS)
+
     def _ask(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         try:
             return method(*arguments, **keywords)
+        except TimeoutError:
+            raise GraphmineError(f"{self._address}: the cluster stopped answering") from None
         except Exception as error:
             if isinstance(error, OSError) or self._client.status != "running":
                 raise GraphmineError(f"{self._address}: the scheduler went away") from None

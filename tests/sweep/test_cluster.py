@@ -4,6 +4,7 @@ import json
 import logging.handlers
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -165,7 +166,7 @@ def test_losing_the_scheduler_is_an_error_that_keeps_the_rows(zoo, tmp_path_fact
     assert not Path("grid.csv").exists()
 
 
-@pytest.mark.parametrize("scheme", ["tcp", "nonsense"])
+@pytest.mark.parametrize("scheme", ["tcp", "tls", "nonsense"])
 def test_an_unreachable_scheduler_is_an_error(zoo, cli, monkeypatch, scheme):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as held:  # bound, so nothing else can answer there, but not listening
@@ -174,6 +175,38 @@ def test_an_unreachable_scheduler_is_an_error(zoo, cli, monkeypatch, scheme):
         status, _, err = cli("--graphs", "zoo", "--scheduler", address)
     assert (status, err.count("\n")) == (2, 1)
     assert f"{address}: cannot reach a Dask scheduler" in err
+
+
+def test_a_port_that_says_nothing_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(GraphmineError, match="cannot reach a Dask scheduler: no answer"):
+            graphmine.grid(chain(), scheduler=address)
+
+
+def test_a_workers_address_is_an_error(farm):
+    farm.staff(max(len(farm.workers), 1))
+    with distributed.Client(farm.address, set_as_default=False) as client:
+        address = next(iter(client.nthreads()))
+    with pytest.raises(GraphmineError, match="cannot reach a Dask scheduler"):
+        graphmine.grid(chain(), scheduler=address)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_scheduler_that_falls_silent_is_an_error_that_keeps_the_rows(farm, zoo, monkeypatch):
+    def freeze():
+        monkeypatch.setattr(cluster, "SILENT_SECONDS", 0.3)
+        farm.scheduler.send_signal(signal.SIGSTOP)
+
+    farm.staff(max(len(farm.workers), 1))
+    after_first_row(monkeypatch, freeze)
+    try:
+        with pytest.raises(GraphmineError, match="stopped answering"):
+            graphmine.grid(zoo, scheduler=farm.address, output="grid.csv")
+    finally:
+        farm.scheduler.send_signal(signal.SIGCONT)
+    assert journalled() > 0
 
 
 def test_without_dask_the_error_says_how_to_install_it(monkeypatch):
