@@ -42,8 +42,8 @@ def connect(address: str) -> Iterator["Cluster"]:
         raise OptionError(f"scheduler must be an address like tcp://host:8786, not {address!r}")
     log = logging.getLogger("distributed.client")
     with contextlib.ExitStack() as undo:
-        log.addFilter(_has_no_traceback)
-        undo.callback(log.removeFilter, _has_no_traceback)
+        log.addFilter(_is_news)
+        undo.callback(log.removeFilter, _is_news)
         yield Cluster(_open_client(address, undo), address)
 
 
@@ -77,9 +77,9 @@ def _close(client: Any) -> None:
         client.close(timeout=0.5)
 
 
-def _has_no_traceback(record: logging.LogRecord) -> bool:
-    """Dask logs one for a lost scheduler, which is reported here in one line."""
-    return not record.exc_info
+def _is_news(record: logging.LogRecord) -> bool:
+    """Drop what Dask logs for a lost scheduler, which is reported here in one line."""
+    return not record.exc_info and not str(record.msg).startswith("Failed to reconnect")
 
 
 class _Task(NamedTuple):

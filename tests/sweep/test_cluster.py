@@ -162,6 +162,7 @@ def test_losing_the_scheduler_is_an_error_that_keeps_the_rows(zoo, tmp_path_fact
     finally:
         farm.close()
     assert not any(record.exc_info for record in logged.buffer)
+    assert not any("reconnect" in record.getMessage() for record in logged.buffer)
     assert journalled() > 0
     assert not Path("grid.csv").exists()
 
