@@ -34,7 +34,9 @@ def read_bytes(path: PathLike) -> bytes:
 def check_writable(path: PathLike) -> None:
     """Raise now if `write_atomically` would fail for want of a folder or of permission."""
     with naming(path, "write"):
-        if not _is_stream(Path(path)):
+        if _is_stream(Path(path)):
+            Path(path).stat()  # a descriptor may be closed
+        else:
             probe = _sibling(_target(path))
             probe.touch()
             probe.unlink()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 from graphmine.cli.main import main
@@ -139,3 +140,28 @@ def test_help_imports_nothing_heavy():
     )
     assert "verify" in done.stdout
     assert (done.returncode, done.stderr.strip()) == (0, "")
+
+
+def test_every_command_takes_another_attribute_for_the_type(run):
+    dag = nx.path_graph(13, nx.DiGraph)
+    nx.set_node_attributes(dag, dict(enumerate("I" + "ABCD" * 3)), "type")
+    nx.write_graphml(dag, "net.graphml")
+    status, _, errors = run("mine", "net.graphml")
+    assert (status, "--op" in errors) == (2, True)
+    for command, expected in [
+        ("mine net.graphml -o r.json", "A+B+C+D"),
+        ("show net.graphml r.json", "A+B+C+D"),
+        ("verify net.graphml r.json", "valid"),
+        ("view net.graphml", "net.html"),
+        ("frequent net.graphml", "D(C(B(A)))"),
+        ("scopes net.graphml", "net.graphml"),
+        ("grid --graphs net.graphml --max 4", "Wrote 24 rows"),
+    ]:
+        status, output, _ = run(*command.split(), "--op", "type")
+        assert (status, expected in output) == (0, True), command
+    assert run("grid", "--graphs", "net.graphml", "--max", "4", "--resume")[0] != 0
+
+
+def test_a_closed_descriptor_is_refused_before_the_work(run):
+    status, _, errors = run("mine", "missing.pb", "-o", "/dev/fd/987")
+    assert (status, "/dev/fd/987" in errors) == (2, True)

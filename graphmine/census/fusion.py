@@ -19,7 +19,7 @@ from graphmine.errors import OptionError
 from graphmine.graph.graph import Graph
 from graphmine.graph.selection import Selection
 from graphmine.miner.jit import interruptibly
-from graphmine.readers.load import GraphLike, as_graph
+from graphmine.readers.load import GraphLike
 from graphmine.sweep.sources import Source, gather
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ def _refusal(graphs: Sequence[Graph], network: Network, largest: int, stop: np.n
 
 def load_all(sources: Iterable[Source]) -> dict[str, Graph]:
     """Return the selected part of each graph, by name."""
-    return {each.name: as_graph(each.origin)._select(each.selection) for each in sources}
+    return {each.name: each.read() for each in sources}
 
 
 def _rank(census: Census, min_instances: int, sort: str) -> np.ndarray:

@@ -78,6 +78,16 @@ def list_of(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
 
 def add_graph(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help="a graph file; its content tells the format")
+    add_op(parser)
+
+
+def add_op(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--op",
+        default="op",
+        metavar="NAME",
+        help="in GraphML, the node attribute with the operator's type (default: op)",
+    )
 
 
 def add_isomorphism(parser: argparse.ArgumentParser) -> None:
@@ -154,7 +164,7 @@ def load_selected(path: str, args: argparse.Namespace) -> Graph:
     from graphmine.readers.load import load
 
     selection = selection_of(args)
-    return load(path)._select(selection)
+    return load(path, op=args.op)._select(selection)
 
 
 def check_output(path: str, *inputs: str) -> None:

@@ -95,7 +95,7 @@ def _add_node(builder: Builder, key: Any, data: Data, op: str) -> int:
         raise GraphError(f"node {key!r} has kind {kind!r}; expected one of {', '.join(KINDS)}")
     if kind == KINDS[OPERATOR] and not type_name:
         others = ", ".join(repr(field) for field in list(data)[:6] if field != op)
-        hint = f"; it has {others} (in Python, name one with op=...)" if others else ""
+        hint = f"; it has {others} (name one with --op, or op= in Python)" if others else ""
         raise GraphError(f"node {key!r} has no {op!r} attribute to give its operator type{hint}")
     attrs, minable = get("attrs"), get("minable")
     if attrs is not None and not isinstance(attrs, Mapping):

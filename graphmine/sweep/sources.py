@@ -34,6 +34,7 @@ class Source:
     selection: Selection  # of the whole graph
     name: str = ""  # its text in the `graph` column
     named: bool = True  # given by the user, not found in a folder
+    op: str = "op"  # as `load` takes it
     failure: str | None = None  # why it could not be loaded
 
     def __post_init__(self) -> None:
@@ -64,13 +65,23 @@ class Source:
                     content = hashlib.file_digest(stream, "sha256").hexdigest()
             except OSError:
                 return None
-        text = ascii((content, astuple(self.selection), fingerprint()))
+        text = ascii((content, self.op, astuple(self.selection), fingerprint()))
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
+    def read(self) -> Graph:
+        """Return the selected part of the graph that `key` stands for."""
+        if isinstance(self.origin, Graph):
+            return self.origin._select(self.selection)
+        graph = load(self.origin, op=self.op)
+        _ = self.key  # taken now, so that the check below covers it
+        if self._stat() != self._state:
+            raise GraphError(f"{self.origin}: the file changed during the sweep")
+        return graph._select(self.selection)
+
     def load(self) -> Graph | None:
-        """Return the selected part of the graph that `key` stands for, or set `failure`."""
+        """Return what `read` does, or set `failure`."""
         try:
-            return self._load()
+            return self.read()
         except Exception as error:
             self.failure = explain(error)
             return None
@@ -82,15 +93,6 @@ class Source:
         own = printable(f"{self.origin.name}: ")  # which other graphs may have too
         return f"{self.name}: {error.removeprefix(own)}"
 
-    def _load(self) -> Graph:
-        if isinstance(self.origin, Graph):
-            return self.origin._select(self.selection)
-        graph = load(self.origin)
-        _ = self.key  # taken now, so that the check below covers it
-        if self._stat() != self._state:
-            raise GraphError(f"{self.origin}: the file changed during the sweep")
-        return graph._select(self.selection)
-
     def _stat(self) -> tuple[int, int] | None:
         """Return the size and time of a regular file."""
         if isinstance(self.origin, Graph) or not os.path.isfile(self.origin):  # noqa: PTH113
@@ -100,7 +102,7 @@ class Source:
         return status.st_size, status.st_mtime_ns
 
 
-def gather(graphs: Any, selection: Selection) -> list[Source]:
+def gather(graphs: Any, selection: Selection, op: str = "op") -> list[Source]:
     """Return a source for each graph among paths, `Graph`s and networkx DAGs, in their order.
 
     A mapping gives each its name. Warns once of the unrelated files in folders.
@@ -119,6 +121,7 @@ def gather(graphs: Any, selection: Selection) -> list[Source]:
     taken: set[str] = set()
     for source, name in zip(sources, map(printable, names), strict=True):
         candidates = (f"{name} ({copy})" if copy > 1 else name for copy in count(1))
+        source.op = op
         source.name = next(each for each in candidates if each not in taken)
         taken.add(source.name)
     return sources

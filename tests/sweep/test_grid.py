@@ -156,7 +156,7 @@ def test_each_graph_is_loaded_once_and_few_are_held(zoo, monkeypatch):
     loads, alive, held = [], weakref.WeakSet(), []
     load, lock = sources.load, threading.Lock()
 
-    def spy(path):
+    def spy(path, op):
         with lock:
             loads.append(path.name)
             alive.add(graph := load(path))

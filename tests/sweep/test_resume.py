@@ -184,7 +184,7 @@ def test_missing_or_altered_result_files_are_redone(zoo, mined):
 def test_a_file_that_changes_during_the_sweep_is_not_journalled(zoo, monkeypatch):
     load = sources.load
 
-    def overwritten(path):
+    def overwritten(path, op):
         graph = load(path)
         if path.name == "lenet.pb":
             shutil.copyfile(GRAPHS / "resnet50.pb", path)

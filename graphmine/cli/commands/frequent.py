@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "graphs", nargs="+", metavar="GRAPH", help="a graph file or a folder; each gets a column"
     )
+    arguments.add_op(parser)
     for flag, field, parse, meaning in (
         ("--max", "max_nodes", arguments.limit, f"most operators in a pattern, up to {LARGEST}"),
         ("--min", "min_nodes", arguments.integer, "fewest operators in a pattern"),
@@ -45,7 +46,7 @@ def execute(args: argparse.Namespace) -> int:
     from graphmine.census.report import MOST_NAMED, frequent_text, save_table
     from graphmine.sweep.sources import gather
 
-    sources = gather(args.graphs, selection)
+    sources = gather(args.graphs, selection, args.op)
     if args.output is not None:
         arguments.check_output(args.output, *(str(source.origin) for source in sources))
     graphs = load_all(sources)

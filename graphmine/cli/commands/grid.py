@@ -52,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="graph files, or folders to search at any depth (may be repeated)",
     )
+    arguments.add_op(parser)
     words = {True: "on", False: "off", None: "none"}
     for flag, field, parse, meaning in _LISTS:
         default = ",".join(words.get(value, str(value)) for value in AXES[field])
@@ -135,7 +136,7 @@ def _prepare(args: argparse.Namespace) -> Sweep:
         if os.path.realpath(args.plot) == os.path.realpath(args.output):
             raise OptionError(f"{args.plot}: the plot would overwrite the table")
     sweep = Sweep(
-        gather(args.graphs, selection),
+        gather(args.graphs, selection, args.op),
         settings,
         jobs=args.jobs,
         scheduler=args.scheduler,

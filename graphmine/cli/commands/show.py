@@ -19,11 +19,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from graphmine.readers.load import load
     from graphmine.reports.detail import describe_pattern
     from graphmine.reports.summary import summarise
     from graphmine.result.reading import load_result
 
-    result = load_result(args.result, args.graph)
+    result = load_result(args.result, load(args.graph, op=args.op))
     if args.pattern is None:
         print(summarise(result, args.top))
         return 0
