@@ -35,9 +35,9 @@ def new_places(size: int) -> Array:
     return places
 
 
-def clone(places: Array) -> Array:
+def clone(records: Array) -> Array:
     """Return a copy. As bytes, that is many times quicker than field by field."""
-    return places.view(np.uint8).copy().view(PLACE)
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 def new_cover(size: int) -> Cover:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +12,35 @@ from graphmine.miner.certify import certify
 from graphmine.miner.cover import clone, new_places
 from graphmine.miner.dag import Dag
 from graphmine.miner.jit import Array
-from graphmine.miner.ranking import LARGE_FIRST, OPENINGS, SMALL_FIRST
 from graphmine.miner.run import RUN
-from graphmine.miner.search import Workspace, improve, new_workspace
+from graphmine.miner.rungs import RUNG, ascend
+from graphmine.miner.search import Workspace, new_workspace
 
-_POLISHED = 0.3  # of a thorough rung's work goes into its restarts before they are judged
+_Route = tuple[schedule.Rung, ...]
 
 
 class Solution(NamedTuple):
-    """Each pattern is an array of operators, with a row per instance and a column per position."""
+    """The patterns for one limit. A sweep needs only their `shapes`."""
 
-    patterns: list[np.ndarray]
+    dag: Dag
+    groups: list[tuple[int, int, int]]  # the fields of `GROUP`
+    members: np.ndarray
     seconds: float  # that finding it alone would take
+
+    @property
+    def shapes(self) -> list[tuple[int, int]]:
+        """The number of instances and the size of each pattern."""
+        return [(count, size) for size, count, _ in self.groups]
+
+    @property
+    def patterns(self) -> list[np.ndarray]:
+        """Operators in the `Problem`'s numbers, a row per instance, in topological order."""
+        patterns = []
+        for size, count, start in self.groups:
+            table = self.members[start : start + size * count].reshape(count, size)
+            table = table[np.argsort(table.min(axis=1))]
+            patterns.append(self.dag.ops["given"][table[:, np.argsort(table[0])]])
+        return patterns
 
 
 class _State(NamedTuple):
@@ -49,64 +67,41 @@ def solve(
 ) -> Iterator[Solution]:
     """Yield a solution for each of the ascending size `limits`, as it would be found alone."""
     size = len(dag.ops)
+    min_nodes = min(min_nodes, size + 1)
     run = np.zeros(1, RUN)
-    run["min_nodes"], run["min_instances"] = min(min_nodes, size + 1), min(min_instances, size + 2)
+    run["min_nodes"], run["min_instances"] = min_nodes, min(min_instances, size + 2)
     run["labels"] = dag.ops["label"].max(initial=-1) + 1
     search = _Search(dag, new_workspace(dag), run, stop)
-    climbs = [_climb(search, limits, each) for each in ([False, True] if thorough else [False])]
+    climbs = [
+        _climb(search, [schedule.route(size, min_nodes, min(each, size), deep) for each in limits])
+        for deep in ([False, True] if thorough else [False])
+    ]
+    cover, tally = search.space.trial, np.zeros(size, np.int32)
     for states in zip(*climbs, strict=True):
         began = time.perf_counter()
-        patterns = _patterns(search, min(states, key=lambda state: state.length).places)
-        yield Solution(patterns, sum(each.seconds for each in states) + time.perf_counter() - began)
+        total = certify(dag, min(states, key=lambda state: state.length).places, cover, tally)
+        seconds = sum(each.seconds for each in states) + time.perf_counter() - began
+        yield Solution(dag, cover.groups[:total].tolist(), cover.members.copy(), seconds)
 
 
-def _climb(search: _Search, limits: Sequence[int], thorough: bool) -> Iterator[_State]:
+def _climb(search: _Search, routes: Sequence[_Route]) -> Iterator[_State]:
+    """Yield the end of each route, going on from where it parts from the one before."""
     size = len(search.dag.ops)
-    start = _State(new_places(size), size, 0, 0.0)
-    climbed: list[tuple[schedule.Rung, _State]] = []
-    for limit in limits:
-        route = schedule.route(size, int(search.run[0].min_nodes), min(limit, size), thorough)
-        while [rung for rung, _ in climbed] != route[: len(climbed)]:
-            climbed.pop()
-        for rung in route[len(climbed) :]:
-            state = climbed[-1][1] if climbed else start
-            climbed.append((rung, _step(search, state, rung, thorough)))
-        yield climbed[-1][1]
+    kept: dict[_Route, _State] = {(): _State(new_places(size), size, 0, 0.0)}
+    for route, following in pairwise([*routes, ()]):
+        shared = next(route[:n] for n in range(len(route), -1, -1) if route[:n] == following[:n])
+        for goal in (shared, route):
+            start = max((each for each in kept if each == goal[: len(each)]), key=len)
+            if start != goal:
+                kept[goal] = _ascend(search, kept[start], goal[len(start) :])
+        yield kept[route]
+        kept = {each: kept[each] for each in ((), shared)}
 
 
-def _step(search: _Search, state: _State, rung: schedule.Rung, thorough: bool) -> _State:
-    """Let the solution grow into a higher limit, try some restarts, and improve the best."""
+def _ascend(search: _Search, state: _State, rungs: _Route) -> _State:
     began = time.perf_counter()
-    runs = search.run.copy()
-    runs["max_nodes"], runs["work"] = rung.limit, state.debt
-
-    def searched(places: Array, opening: int, work: int, seed: int) -> tuple[int, Array]:
-        runs["seed"], flags = seed, OPENINGS[opening % len(OPENINGS)]
-        if rung.limit < 2 * runs[0].min_nodes:  # two pieces too small to keep may not fit together
-            flags = flags & ~SMALL_FIRST | LARGE_FIRST
-        return improve(search.dag, search.space, places, flags, work, runs, search.stop), places
-
-    size = len(state.places)
-    length, best = state.length, clone(state.places)
-    if length < size:
-        length, best = searched(best, 0, 0, rung.limit)
-    polish = int(_POLISHED * rung.work / rung.restarts) if thorough else 0
-    for restart in range(rung.restarts):  # seeded alike at all limits, so that they are lucky alike
-        rival = searched(new_places(size), restart, polish, restart)
-        if rival[0] <= length:
-            length, best = rival
-    length, best = searched(best, 0, max(rung.work - int(runs[0].work), 0), rung.limit)
-    debt = max(int(runs[0].work) - rung.work, 0)
-    return _State(best, length, debt, state.seconds + time.perf_counter() - began)
-
-
-def _patterns(search: _Search, places: Array) -> list[np.ndarray]:
-    """Return the instances in the `Problem`'s numbers, with positions in topological order."""
-    cover = search.space.trial
-    total = certify(search.dag, places, cover, np.zeros(len(places), np.int32))
-    patterns = []
-    for size, count, start in cover.groups[:total].tolist():
-        table = cover.members[start : start + size * count].reshape(count, size)
-        table = table[np.argsort(table.min(axis=1))]
-        patterns.append(search.dag.ops["given"][table[:, np.argsort(table[0])]])
-    return patterns
+    places, runs = clone(state.places), clone(search.run)
+    runs["work"] = state.debt
+    steps = np.array(list(map(tuple, rungs)), RUNG)
+    length = ascend(search.dag, search.space, places, state.length, steps, runs, search.stop)
+    return _State(places, length, int(runs["work"][0]), state.seconds + time.perf_counter() - began)

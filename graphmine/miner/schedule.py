@@ -4,12 +4,14 @@ The search for a limit climbs through the rungs below it, which do not depend on
 passes through the very solutions that those lower limits would give, and cannot end worse.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 
 class Rung(NamedTuple):
     limit: int  # the most operators in a pattern
     restarts: int  # how often to merge from nothing
+    polish: int  # work to spend on each restart before it is judged
     work: int  # to spend in all; the restarts are made regardless
 
 
@@ -23,9 +25,11 @@ _HUGE = 250_000  # from here, a restart takes seconds, and each rung makes only 
 
 _RESTARTS = 2
 _THOROUGH_WORK, _THOROUGH_RESTARTS = 14, 4  # factors
+_POLISHED = 0.3  # of a thorough rung's work goes into its restarts
 
 
-def route(size: int, min_nodes: int, limit: int, thorough: bool) -> list[Rung]:
+@lru_cache
+def route(size: int, min_nodes: int, limit: int, thorough: bool) -> tuple[Rung, ...]:
     """Return the steps to `limit` for a graph of `size` operators."""
     shares = {}
     if size <= _SMALL:
@@ -47,14 +51,15 @@ def route(size: int, min_nodes: int, limit: int, thorough: bool) -> list[Rung]:
     if not steps or steps[-1].limit < min(limit, size // 2):
         # Between rungs, only grow and restart: a lucky search here could beat the next rung.
         steps.append(_rung(limit, 0 if steps and size > _TINY else 60, size, thorough))
-    return steps
+    return tuple(steps)
 
 
 def _rung(limit: int, share: int, size: int, thorough: bool) -> Rung:
     budget = min(max(8_000 * size, 3_000_000), 11_000_000 + 600 * size, 17_000_000)
     if thorough:
-        return Rung(limit, _RESTARTS * _THOROUGH_RESTARTS, budget * share * _THOROUGH_WORK // 100)
+        restarts, work = _RESTARTS * _THOROUGH_RESTARTS, budget * share * _THOROUGH_WORK // 100
+        return Rung(limit, restarts, int(_POLISHED * work / restarts), work)
     # Above 36, a second restart would take a large graph past twice the time of reading it. The
     # limits from 49 on are not asked for by default, and get it back.
     hurried = size >= _HUGE or (size > _SMALL and 36 < limit <= 48)
-    return Rung(limit, 1 if hurried else _RESTARTS, budget * share // 100)
+    return Rung(limit, 1 if hurried else _RESTARTS, 0, budget * share // 100)

@@ -10,6 +10,7 @@ from graphmine.miner.cover import (
     copy_places,
     description_length,
     new_cover,
+    new_places,
     tabulate,
 )
 from graphmine.miner.cut import apply_cut, choose_cut
@@ -17,7 +18,7 @@ from graphmine.miner.dag import Dag
 from graphmine.miner.embed import Plan, new_plan
 from graphmine.miner.forest import Forest, new_forest, plant
 from graphmine.miner.heap import ENTRY
-from graphmine.miner.jit import Array, Entry, Record, inlined, kernel
+from graphmine.miner.jit import Array, Record, inlined, kernel
 from graphmine.miner.match import Buckets, match_loose, new_buckets
 from graphmine.miner.merge import Agenda, merge_all, new_agenda
 from graphmine.miner.order import rank_clusters
@@ -33,6 +34,7 @@ _WORK_TO_REMERGE = 100  # per operator: a group that would use up the budget is 
 class Workspace(NamedTuple):
     """All the memory of one search. What it holds between searches affects no result."""
 
+    rival: Array  # the places of a restart
     current: Cover
     trial: Cover
     net: Net
@@ -47,6 +49,7 @@ class Workspace(NamedTuple):
 def new_workspace(dag: Dag) -> Workspace:
     size, edges = len(dag.ops), len(dag.arcs) // 2
     return Workspace(
+        new_places(size),
         new_cover(size),
         new_cover(size),
         new_net(size, edges),
@@ -59,15 +62,15 @@ def new_workspace(dag: Dag) -> Workspace:
     )
 
 
-@Entry
+@inlined
 def improve(
-    dag: Dag, space: Workspace, best: Array, flags: int, work: int, runs: Array, stop: np.ndarray
+    dag: Dag, space: Workspace, best: Array, flags: int, work: int, run: Record, stop: np.ndarray
 ) -> int:
     """Improve the valid solution `best` in place, and return its description length.
 
     The first round undoes nothing and merges in the style `flags`. More follow while `work` lasts.
     """
-    run, current, trial = runs[0], space.current, space.trial
+    current, trial = space.current, space.trial
     deadline = run.work + work
     copy_places(best, current.places)
     total = tabulate(current)

@@ -74,7 +74,7 @@ def _conclude(graph: Graph, options: Options, solution: Solution, keep: bool) ->
         result = assemble(graph, options, solution.patterns)
         metrics, text = result.metrics, to_json(graph, options, result.metrics, result.patterns)
     else:
-        metrics, text = measure(len(graph), [table.shape for table in solution.patterns]), None
+        metrics, text = measure(len(graph), solution.shapes), None
     return Outcome(options, (round(solution.seconds, 6), *vars(metrics).values()), text)
 
 

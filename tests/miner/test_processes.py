@@ -34,7 +34,7 @@ UNCOMPILED = """
 import numpy as np, graphmine
 from graphmine.miner import clusters, embed, schedule, unite
 from tests.dags import random_dag
-schedule.route = lambda size, least, limit, thorough: [schedule.Rung(limit, 2, 60_000)]
+schedule.route = lambda size, least, limit, thorough: (schedule.Rung(limit, 2, 0, 60_000),)
 if {collide}:
     clusters.mix = embed.mix = unite.mix = lambda first, second: np.uint64(1)
 for seed in range(8):
@@ -119,7 +119,7 @@ from graphmine.miner import schedule
 signal.signal(signal.SIGINT, signal.default_int_handler)
 graph = graphmine.load({str(GRAPHS / "lenet.pb")!r})
 graphmine.mine(graph)
-schedule.route = lambda *_: print(flush=True) or [schedule.Rung(36, 1, 2**60)]
+schedule.route = lambda *_: print(flush=True) or (schedule.Rung(36, 1, 0, 2**60),)
 try:
     graphmine.mine(graph)
 except KeyboardInterrupt:
