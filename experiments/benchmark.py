@@ -187,7 +187,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--peer", metavar="EXECUTABLE", help="the 2020 tool's detect-subgraph")
     parser.add_argument("--operators", type=int, default=1_000_000, help="in the largest graphs")
-    parser.add_argument("--dags", type=int, default=300, help="to solve by brute force")
+    parser.add_argument("--dags", type=int, default=1000, help="to solve by brute force")
     parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.measure:

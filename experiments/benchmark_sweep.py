@@ -22,15 +22,12 @@ import joblib
 import numba
 from timing import GRAPHMINE, ROOT, best, plain_read
 
-sys.path.insert(0, str(ROOT))
-
 import graphmine
 from graphmine.miner.jit import Entry
 from graphmine.sweep import local
 from graphmine.sweep.runner import PROCESSES_FROM
 
 COMMAND = [*GRAPHMINE, "grid"]
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
 class Usage(NamedTuple):
@@ -50,7 +47,7 @@ def run_process(*arguments: object) -> Usage:
         "print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
     command = [sys.executable, "-c", measure, *COMMAND, *map(str, arguments)]
-    clock, cpu, peak = map(float, subprocess.check_output(command, env=ENVIRONMENT).split())
+    clock, cpu, peak = map(float, subprocess.check_output(command).split())
     return Usage(clock, cpu, int(peak) * (1 if sys.platform == "darwin" else 1024))
 
 
@@ -112,7 +109,6 @@ def time_interrupt(graphs: Path, output: Path) -> float:
     journal.unlink(missing_ok=True)
     with subprocess.Popen(
         [*COMMAND, "--graphs", graphs, "--effort", "high", "-o", output],
-        env=ENVIRONMENT,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
