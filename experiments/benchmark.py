@@ -14,14 +14,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, mean
 from typing import Any
 
 import synthetic
 from optimum import optimum, small_dag
-from timing import GRAPHMINE, best, peak_bytes, plain_read, spawn
+from timing import GRAPHMINE, best, in_turns, peak_bytes, spawn
 
 import graphmine
 from graphmine.readers.discover import find_graphs
@@ -98,45 +100,51 @@ def gap(count: int) -> Rows:
         yield [effort, count, repeating, gaps.count(0), mean(gaps), max(gaps)]
 
 
-def speed(files: list[Path], unit: float, scratch: Path) -> Rows:
+def speed(files: list[Path], scratch: Path) -> Rows:
     by_size = sorted(files, key=lambda file: len(graphmine.load(file)))
     small, large = by_size[0], by_size[-1]
 
-    def row(what: str, seconds: float) -> list[Any]:
-        return [what, seconds, seconds / unit]
+    def mine_afresh(**settings: Any) -> float:
+        graph = graphmine.load(large)  # nothing is cached on it yet
+        return best(lambda: graphmine.mine(graph, **settings), 1)
 
-    yield row(f"load {large.name}", best(lambda: graphmine.load(large)))
-    for mode in ("structure", "detailed"):
-        for limit in (24, 36, 48):
-            graphs = [graphmine.load(large) for _ in range(7)]  # nothing is cached on them yet
-            settings = {"max_nodes": limit, "isomorphism": mode}
-            seconds = best(lambda g=graphs, s=settings: graphmine.mine(g.pop(), **s), len(graphs))
-            yield row(f"mine it, {mode}, max {limit}", seconds)
-    sources = [word for file in files for word in ("--graphs", file)]
-    grid = [*GRAPHMINE, "grid", *sources, "--jobs", 2, "-o", scratch / "grid.csv"]
-    yield row(f"grid of {108 * len(files)} rows, 2 jobs, as a process", spawn(grid, 3).seconds)
-    warm = spawn([*GRAPHMINE, "mine", small], 7).seconds
-    imports = spawn([sys.executable, "-c", "import numba, networkx"], 7).seconds
-    yield row(f"mine {small.name}, as a process ({warm / imports:.2f} × the next)", warm)
-    yield row("import numba, networkx, as a process", imports)
-    cold = spawn([*GRAPHMINE, "mine", small], NUMBA_CACHE_DIR=str(scratch / "cache"))
-    yield row("first run, compiling", cold.seconds)
+    def process(*command: object) -> Callable[[], float]:
+        return lambda: spawn(command).seconds
+
+    def first_run() -> float:
+        cache = tempfile.mkdtemp(dir=scratch)
+        return spawn([*GRAPHMINE, "mine", small], NUMBA_CACHE_DIR=cache).seconds
+
+    calls = {f"load {large.name}": lambda: best(lambda: graphmine.load(large), 1)}
+    for mode, limit in product(("structure", "detailed"), (24, 36, 48)):
+        calls[f"mine it, {mode}, max {limit}"] = partial(
+            mine_afresh, max_nodes=limit, isomorphism=mode
+        )
     traced = spawn([*GRAPHMINE, "--help"], PYTHONPROFILEIMPORTTIME="1").output
     heavy = sorted(set(re.findall(r"\| +(numba|pandas|networkx|numpy)$", traced, re.MULTILINE)))
-    what = f"--help (imports {', '.join(heavy) or 'nothing heavy'})"
-    yield row(what, spawn([*GRAPHMINE, "--help"], 5).seconds)
+    grid = [*GRAPHMINE, "grid", "--graphs", *files, "--jobs", 2, "-o", scratch / "grid.csv"]
+    processes = {
+        f"grid of {108 * len(files)} rows, 2 jobs, as a process": process(*grid),
+        f"mine {small.name}, as a process": process(*GRAPHMINE, "mine", small),
+        "import numba, networkx": process(sys.executable, "-c", "import numba, networkx"),
+        f"--help (imports {', '.join(heavy) or 'nothing heavy'})": process(*GRAPHMINE, "--help"),
+        "first run, compiling": first_run,
+    }
+    for what, figures in (in_turns(calls, 25) | in_turns(processes, 5)).items():
+        yield [what, *figures]
 
 
 def scale(size: int, scratch: Path) -> Rows:
-    file = scratch / "large.pb"
+    small, large = scratch / "small.pb", scratch / "large.pb"
     for name, shape in synthetic.SHAPES.items():
-        seconds = []
-        for operators in (size // 10, size):
-            synthetic.write(file, shape(operators))
+        runs: dict[Path, list[list[float]]] = {small: [], large: []}
+        synthetic.write(small, shape(size // 10))
+        synthetic.write(large, shape(size))
+        for file in [small, large] * 3:
             report = spawn([sys.executable, __file__, "--measure", file]).output
-            elapsed, length, peak = map(float, report.split()[-3:])
-            seconds.append(elapsed)
-        yield [name, *seconds, seconds[1] / seconds[0], int(length), peak / 1e9, interrupt(file)]
+            runs[file].append([float(word) for word in report.split()[-3:]])
+        (before, _, _), (after, length, peak) = min(runs[small]), min(runs[large])
+        yield [name, before, after, after / before, int(length), peak / 1e9, interrupt(large)]
 
 
 def measure(file: Path) -> None:
@@ -193,10 +201,9 @@ def main() -> None:
     if args.measure:
         return measure(args.measure)
 
-    files, unit = find_graphs(args.graphs).files, best(plain_read)
+    files = find_graphs(args.graphs).files
     graphmine.mine(small_dag(0))
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-    print(f"One plain read: {unit:.3f} s")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if "compression" in args.only:
@@ -208,7 +215,7 @@ def main() -> None:
             headers = ["effort", "DAGs", "with repeats", "optimal", "mean gap %", "worst gap %"]
             show("Against brute force, 8 to 12 operators", headers, gap(args.dags))
         if "speed" in args.only:
-            show("Speed", ["what", "seconds", "plain reads"], speed(files, unit, scratch))
+            show("Speed", ["what", "seconds", "plain reads"], speed(files, scratch))
         if "scale" in args.only:
             headers = [f"{size:,} (s)" for size in (args.operators // 10, args.operators)]
             headers += ["growth", "description length", "peak GB", "Ctrl-C (s)"]

@@ -1,32 +1,30 @@
 """Measure `frequent`, `scopes` and the filters: `python experiments/benchmark_frequent.py`.
 
-Times are CPU times on `graphs/bert_pretrain.pb`, best of several, in plain reads (see
+Times are CPU times on `graphs/bert_pretrain.pb`, medians, in plain reads (see
 `timing.py`). Each includes loading the file, and none includes compiling.
 """
 
 import warnings
+from functools import partial
 
-from timing import BERT, best, plain_read
+from timing import BERT, best, in_turns
 
-from graphmine import GraphmineWarning, load
-from graphmine.census.copies import scopes
-from graphmine.census.fusion import frequent
+from graphmine import GraphmineWarning, frequent, load, scopes
 
 
 def main() -> None:
     warnings.simplefilter("ignore", GraphmineWarning)
-    unit = best(plain_read)
-    print(f"one plain read: {unit:.3f} s")
-    for size in 5, 8, 12:
-        candidates = frequent(BERT, max_nodes=size).attrs["candidates"]
-        seconds = best(lambda size=size: frequent(BERT, max_nodes=size), rounds=5)
-        print(f"frequent --max {size}: {seconds / unit:.1f} plain reads, {candidates:,} candidates")
-    for name, work in {
+    works = {
         "scopes": lambda: scopes(BERT),
         "--dataflow": lambda: load(BERT).dataflow(),
         "--phase forward": lambda: load(BERT).phase("forward"),
-    }.items():
-        print(f"{name}: {best(work, rounds=5) / unit:.1f} plain reads")
+    }
+    for size in 5, 8, 12:
+        work = partial(frequent, BERT, max_nodes=size)
+        works[f"frequent --max {size}, {work().attrs['candidates']:,} candidates"] = work
+    figures = in_turns({name: partial(best, work, 1) for name, work in works.items()}, 7)
+    for name, (seconds, reads) in figures.items():
+        print(f"{name}: {seconds:.3f} s, {reads:.1f} plain reads")
 
 
 if __name__ == "__main__":

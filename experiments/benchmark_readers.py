@@ -1,6 +1,6 @@
 """Measure `graphmine.load`: `python experiments/benchmark_readers.py [--operators N]`.
 
-Times are CPU times, best of several, in plain reads (see `timing.py`). Peak memory is that of a
+Times are CPU times, medians, in plain reads (see `timing.py`). Peak memory is that of a
 fresh process that loads one large file.
 """
 
@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import BERT, best, peak_bytes, plain_model, plain_read, spawn
+from timing import BERT, best, in_turns, peak_bytes, plain_model, spawn
 
 import graphmine
 
@@ -54,19 +54,23 @@ def main() -> None:
     if options.write:
         return write_large(options.write, options.operators)
 
-    unit = best(plain_read)
-    print(f"one plain read: {unit:.3f} s")
-    print(f"load {BERT.name}: {best(lambda: graphmine.load(BERT)) / unit:.2f} plain reads")
-    _, seconds, _ = run("--load", BERT, 15, PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION="python")
-    print(f"the same with protobuf set as MindSpore sets it: {float(seconds) / unit:.2f}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large.pb"
         run("--write", path, "--operators", options.operators)
-        size, seconds, peak = map(float, run("--load", path, 1))
-        print(
-            f"load {size:,.0f} operators ({path.stat().st_size / 1e6:.0f} MB): "
-            f"{seconds / unit:.0f} plain reads, peak memory {peak / 1e9:.2f} GB"
-        )
+        size, _, peak = map(float, run("--load", path, 1))
+        large = f"{size:,.0f} operators, {path.stat().st_size / 1e6:.0f} MB"
+        python = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": "python"}
+        timers = {
+            BERT.name: lambda: float(run("--load", BERT, 15)[1]),
+            "with protobuf as MindSpore sets it": lambda: float(
+                run("--load", BERT, 15, **python)[1]
+            ),
+            large: lambda: float(run("--load", path, 1)[1]),
+        }
+        figures = in_turns(timers, 5)
+    for name, (seconds, reads) in figures.items():
+        print(f"{name}: {seconds:.3f} s, {reads:.1f} plain reads")
+    print(f"peak memory with {large}: {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Measure `graphmine view`: `python experiments/benchmark_view.py [GRAPH] [--screenshots]`.
 
-Writing is timed as the CPU time of the whole command in a fresh process, best of 3, in plain reads
+Writing is timed as the CPU time of the whole command in a fresh process, a median, in plain reads
 (see `timing.py`). The page is timed in headless Chromium, if playwright and `chromium` are
 there: from the request, or from a click, until the next frame has been painted.
 """
@@ -16,7 +16,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from timing import BERT, ROOT, best, plain_read
+from timing import BERT, ROOT, in_turns
 
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
@@ -88,12 +88,10 @@ def main() -> None:
     parser.add_argument("graph", nargs="?", type=Path, default=BERT)
     parser.add_argument("--screenshots", action="store_true", help="redraw docs/images/view-*")
     options = parser.parse_args()
-    unit = best(plain_read)
-    print(f"one plain read: {unit:.3f} s")
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "page.html"
-        seconds = min(write(options.graph.resolve(), page) for _ in range(3))
-        print(f"written: {seconds / unit:.0f} plain reads, {page.stat().st_size / 1e6:.1f} MB")
+        _, reads = in_turns({"view": lambda: write(options.graph.resolve(), page)}, 5)["view"]
+        print(f"written: {reads:.0f} plain reads, {page.stat().st_size / 1e6:.1f} MB")
         chromium = shutil.which("chromium")
         if chromium is None or find_spec("playwright") is None:
             print("the page is not timed: that needs chromium and the playwright package")

@@ -6,17 +6,14 @@ Prints the page's tables. Needs the `plot` extra for `--write`.
 import argparse
 import re
 import sys
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
+from timing import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
-
-import graphmine  # noqa: E402
+import graphmine
 
 PAGE = ROOT / "docs" / "study.md"
 DEFAULTS = {

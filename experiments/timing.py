@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
@@ -46,6 +47,24 @@ def best(work: Callable[[], object], rounds: int = 15) -> float:
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def in_turns(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, tuple[float, float]]:
+    """Return the median seconds of each timer, and the median of its times in plain reads.
+
+    Each run is divided by the plain reads just before and after it, so that a slow spell of a
+    shared machine falls on both alike.
+    """
+    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in timers}
+    after = best(plain_read, 2)
+    for _ in range(rounds):
+        for name, timer in timers.items():
+            before, seconds, after = after, timer(), best(plain_read, 2)
+            runs[name].append((seconds, 2 * seconds / (before + after)))
+    return {
+        name: (median(seconds for seconds, _ in each), median(reads for _, reads in each))
+        for name, each in runs.items()
+    }
 
 
 class Process(NamedTuple):
