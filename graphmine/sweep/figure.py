@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from graphmine.reports.tables import shorten_scope
+from graphmine.reports.tables import plural, shorten_scope
 
 _PANELS = {
     "description_length": "Description length",
@@ -91,7 +91,9 @@ def draw(rows: pd.DataFrame) -> Figure:
             own = rows[rows["graph"] == name]
             for column, axes in zip(_PANELS, row, strict=True):
                 lines |= _draw_panel(axes, own, column, limits)
-            size = f", {int(own['graph_size'].iloc[0]):,} operators" if "graph_size" in own else ""
+            size = ""
+            if "graph_size" in own:
+                size = f", {plural(int(own['graph_size'].iloc[0]), 'operator')}"
             _head(row[0], _shorten(str(name)) + size)
         for axes in panels[-1]:
             limits.mark(axes)
