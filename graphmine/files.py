@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,12 @@ from graphmine.errors import GraphmineError
 
 PathLike = str | os.PathLike[str]
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
+
+
+def is_path(value: object) -> bool:
+    """Tell whether `value` could name a file."""
+    text = os.fspath(value) if isinstance(value, str | os.PathLike) else ""
+    return bool(text) and "\0" not in text
 
 
 @contextlib.contextmanager
@@ -44,7 +51,7 @@ def check_writable(path: PathLike) -> None:
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
     """Write a file so that it holds either its old content or all of the new. Text is UTF-8."""
-    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    data = _encoded(content)
     with naming(path, "write"):
         if _is_stream(Path(path)):
             with Path(path).open("ab") as stream:
@@ -62,6 +69,20 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def write_out(content: bytes | str) -> None:
+    """Write to standard output what `write_atomically` would to a file, whatever the locale."""
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(_encoded(content))
+    else:
+        sys.stdout.write(_encoded(content).decode())
+    sys.stdout.flush()
+
+
+def _encoded(content: bytes | str) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
 def _is_stream(path: Path) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from graphmine.errors import GraphError, GraphmineWarning
-from graphmine.files import PathLike, naming
+from graphmine.files import PathLike, is_path, naming
 from graphmine.graph.graph import Graph
 from graphmine.graph.store import Store
 from graphmine.readers import anf_ir, discover, events, foreign, graphml, limits, mindir
@@ -46,7 +46,7 @@ def load(path: PathLike, *, op: str = "op") -> Graph:
     """
     if not isinstance(path, str | os.PathLike):
         raise GraphError(f"expected the path of a graph, not {type(path).__name__}")
-    if not os.fspath(path) or "\0" in os.fspath(path):
+    if not is_path(path):
         raise GraphError(f"{path!r} is not a path")
     notes: list[str] = []
     try:

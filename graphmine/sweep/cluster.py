@@ -24,7 +24,7 @@ from graphmine.sweep.failure import explain
 from graphmine.sweep.fingerprint import fingerprint
 from graphmine.sweep.settings import Piece
 from graphmine.sweep.sources import Source
-from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece
+from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece, unread
 
 CONNECT_SECONDS = 5.0
 SILENT_SECONDS = 60.0  # how long a cluster that is connected may take to answer
@@ -111,8 +111,9 @@ class Cluster:
             self._collect(self.threads * _PIECES_PER_THREAD, keep, deliver)
             graph = source.load()
             if graph is None:
-                for options in (options for piece in pieces for options in piece):
-                    deliver(source, Outcome(options, error=source.failure))
+                for piece in pieces:
+                    for outcome in unread(source, piece):
+                        deliver(source, outcome)
                 continue
             shipped = self._submit(_unpack, (graph._store, graph.name, graph._selection))
             for piece in pieces:

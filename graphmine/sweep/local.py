@@ -12,7 +12,7 @@ from graphmine.graph.graph import Graph
 from graphmine.miner.jit import interruptibly
 from graphmine.sweep.processes import Processes
 from graphmine.sweep.settings import Piece
-from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece
+from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece, unread
 
 
 def run_locally(jobs: Iterable[Job], workers: int, keep: bool, deliver: Deliver) -> None:
@@ -59,7 +59,7 @@ class _SharedGraph:
         graph = self._take()
         outcomes: Iterable[Outcome]
         if graph is None:
-            outcomes = [Outcome(options, error=self._source.failure) for options in piece]
+            outcomes = unread(self._source, piece)
         else:
             outcomes = mine_piece(graph, piece, keep, self._turn, stop)
         for outcome in outcomes:

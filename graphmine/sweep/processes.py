@@ -22,7 +22,7 @@ from graphmine.files import naming
 from graphmine.miner.jit import new_stop
 from graphmine.sweep.settings import Piece
 from graphmine.sweep.sources import Source
-from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece, warm_up
+from graphmine.sweep.work import Deliver, Job, Outcome, mine_piece, unread, warm_up
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from graphmine.sweep.processes import serve; serve()"
@@ -41,7 +41,7 @@ class Processes:
     def mine(self, job: Job, keep: bool, deliver: Deliver, stop: np.ndarray) -> None:
         """Do all of `job` in a process. If that dies, only the row in hand fails."""
         source, pieces = job.source, [list(piece) for piece in job.pieces]
-        warm_up(pieces[0][0].effort)  # so that the processes find the kernels compiled
+        warm_up()  # so that the processes find the kernels compiled
         while pieces and not stop[0] and (process := self._take()):
             for outcome in _ask(process, source, pieces, keep):
                 deliver(source, outcome)
@@ -145,6 +145,6 @@ def _answer(source: Source, pieces: list[Piece], keep: bool) -> Iterator[object]
     yield source.key, source.failure, [each.message for each in caught]
     for piece in pieces:
         if graph is None:
-            yield from (Outcome(options, error=source.failure) for options in piece)
+            yield from unread(source, piece)
         else:
             yield from mine_piece(graph, piece, keep, contextlib.nullcontext(), new_stop())

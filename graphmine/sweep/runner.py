@@ -10,7 +10,7 @@ from pathlib import Path
 from joblib import cpu_count
 
 from graphmine.errors import GraphmineError, OptionError
-from graphmine.files import PathLike, check_writable, write_atomically
+from graphmine.files import PathLike, check_writable, is_path, write_atomically
 from graphmine.options import Options, whole_number
 from graphmine.sweep.archive import Archive
 from graphmine.sweep.journal import Entry, Journal
@@ -158,8 +158,7 @@ class Sweep:
 
 def _check_paths(output: PathLike | None, results: PathLike | None) -> None:
     for option, path in (("output (-o)", output), ("results (--results)", results)):
-        text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-        if path is not None and (not text or "\0" in text):
+        if path is not None and not is_path(path):
             raise OptionError(f"{option} must be a path, not {path!r}")
     if output and results and os.path.realpath(output) == os.path.realpath(results):
         raise OptionError(f"{output}: the table and the folder of results need different names")

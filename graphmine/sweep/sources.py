@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from graphmine.errors import GraphError, GraphmineError, GraphmineWarning
-from graphmine.files import naming
+from graphmine.files import is_path, naming
 from graphmine.graph.graph import Graph
 from graphmine.graph.selection import Selection
 from graphmine.readers.discover import find_graphs
@@ -69,22 +69,22 @@ class Source:
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def read(self) -> Graph:
-        """Return the selected part of the graph that `key` stands for."""
-        if isinstance(self.origin, Graph):
-            return self.origin._select(self.selection)
-        graph = load(self.origin, op=self.op)
-        _ = self.key  # taken now, so that the check below covers it
-        if self._stat() != self._state:
-            raise GraphError(f"{self.origin}: the file changed during the sweep")
+        """Return the selected part of the graph."""
+        graph = self.origin if isinstance(self.origin, Graph) else load(self.origin, op=self.op)
         return graph._select(self.selection)
 
     def load(self) -> Graph | None:
-        """Return what `read` does, or set `failure`."""
+        """Return what `read` does, if that is the graph that `key` stands for, or set `failure`."""
         try:
-            return self.read()
+            graph = self.read()
+            if self.is_file:
+                _ = self.key  # taken now, so that the check below covers it
+            if self._stat() != self._state:
+                raise GraphError(f"{self.origin}: the file changed during the sweep")
         except Exception as error:
             self.failure = explain(error)
             return None
+        return graph
 
     def about(self, error: str) -> str:
         """Return `error` so that it tells this graph from the others."""
@@ -127,12 +127,12 @@ def gather(graphs: Any, selection: Selection, op: str = "op") -> list[Source]:
     return sources
 
 
-def _is_path(item: Any) -> bool:
+def _has_path_type(item: Any) -> bool:
     return isinstance(item, str | os.PathLike)
 
 
 def _source(item: Any, selection: Selection) -> Source:
-    if _is_path(item):
+    if _has_path_type(item):
         return Source(Path(item), selection)
     graph = as_graph(item)
     return Source(graph, graph._selection.then(selection))
@@ -141,13 +141,13 @@ def _source(item: Any, selection: Selection) -> Source:
 def _expand(items: Sequence[Any], selection: Selection) -> list[Source]:
     sources: list[Source] = []
     skipped = 0
-    for are_paths, run in groupby(items, _is_path):
+    for are_paths, run in groupby(items, _has_path_type):
         if not are_paths:
             sources += [_source(item, selection) for item in run]
             continue
         paths = list(run)
         for path in paths:
-            if not os.fspath(path) or "\0" in os.fspath(path):
+            if not is_path(path):
                 raise GraphError(f"{path!r} is not a path")
         found, given = find_graphs(paths), set(map(Path, paths))
         sources += [Source(file, selection, named=file in given) for file in found.files]

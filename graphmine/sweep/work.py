@@ -55,7 +55,7 @@ def mine_piece(
     for index, options in enumerate(piece):
         try:
             if solutions is None:
-                warm_up(options.effort)
+                warm_up()
                 with turn:
                     if stop[0]:
                         return
@@ -69,6 +69,11 @@ def mine_piece(
         yield outcome
 
 
+def unread(source: Source, piece: Piece) -> list[Outcome]:
+    """Return the outcomes of a piece whose graph could not be loaded."""
+    return [Outcome(options, error=source.failure) for options in piece]
+
+
 def _conclude(graph: Graph, options: Options, solution: Solution, keep: bool) -> Outcome:
     if keep:
         result = assemble(graph, options, solution.patterns)
@@ -78,17 +83,17 @@ def _conclude(graph: Graph, options: Options, solution: Solution, keep: bool) ->
     return Outcome(options, (round(solution.seconds, 6), *vars(metrics).values()), text)
 
 
-def warm_up(effort: str) -> None:
+def warm_up() -> None:
     """Make the kernels ready, so that no row's `seconds` include compiling or reading the cache."""
     with _WARMING:
-        _mine_a_chain(effort)
+        _mine_a_chain()
 
 
 @cache
-def _mine_a_chain(effort: str) -> None:
+def _mine_a_chain() -> None:
     chain = Builder()
     for node in range(12):
         chain.add(str(node), "ABCD"[node % 4])
         if node:
             chain.connect(node - 1, node, 0)
-    next(solve_all(Graph(chain.finish(), "chain"), [Options(effort=effort)], new_stop()))
+    next(solve_all(Graph(chain.finish(), "chain"), [Options()], new_stop()))

@@ -20,7 +20,7 @@ def zoo(tmp_path, monkeypatch):
 @pytest.fixture
 def cli(capsys):
     """Runs `graphmine grid`, and returns its status, output and error output."""
-    work.warm_up("default")
+    work.warm_up()
 
     def run(*arguments):
         capsys.readouterr()
@@ -32,7 +32,7 @@ def cli(capsys):
 @pytest.fixture
 def mined(monkeypatch):
     """Lists the graph's name and the options of each setting that is mined."""
-    work.warm_up("default")
+    work.warm_up()
     calls = []
     solve_all = work.solve_all
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphmine.cli import arguments
 from graphmine.errors import GraphmineWarning, OptionError
+from graphmine.files import write_out
 from graphmine.options import MODES
 from graphmine.reports.tables import plural, printable
 from graphmine.sweep.settings import AXES, expand
@@ -101,7 +102,7 @@ def execute(args: argparse.Namespace) -> int:
 
     piped = args.output == "-"
     if piped:
-        _write_out(table.to_csv())
+        write_out(table.to_csv())
     for line in failures(table):
         warnings.warn(line, GraphmineWarning, stacklevel=1)
     failed = len(table) - table.finished
@@ -147,13 +148,3 @@ def _prepare(args: argparse.Namespace) -> Sweep:
     if args.plot is not None:
         sweep.check_output(args.plot)
     return sweep
-
-
-def _write_out(content: bytes) -> None:
-    """Write UTF-8 whatever the locale, so that `-o - > FILE` gives the same file as `-o FILE`."""
-    sys.stdout.flush()
-    if hasattr(sys.stdout, "buffer"):
-        sys.stdout.buffer.write(content)
-    else:
-        sys.stdout.write(content.decode())
-    sys.stdout.flush()

@@ -5,6 +5,7 @@ import sys
 from dataclasses import asdict, fields
 
 from graphmine.cli import arguments
+from graphmine.files import write_out
 from graphmine.options import Options
 
 
@@ -46,11 +47,7 @@ def execute(args: argparse.Namespace) -> int:
 
     result = mine(graph, **asdict(options))
     if args.output == "-":
-        sys.stdout.buffer.write(
-            to_json(graph, options, result.metrics, result.patterns).encode(
-                errors="backslashreplace"
-            )
-        )
+        write_out(to_json(graph, options, result.metrics, result.patterns))
     elif args.output is not None:
         result.save(args.output)
     print(summarise(result, args.top), file=sys.stderr if args.output == "-" else sys.stdout)

@@ -45,14 +45,15 @@ def execute(args: argparse.Namespace) -> int:
     arguments.check_output(output, args.graph, *filter(None, [args.result]))
     graph = arguments.load_selected(args.graph, args)
 
-    from graphmine.result.reading import load_result
-    from graphmine.verification.rules import verify
     from graphmine.view.exports import save
     from graphmine.view.folding import fold_nested, fold_result
 
     if options is not None:
         folding = fold_nested(graph, options)
     else:
+        from graphmine.result.reading import load_result
+        from graphmine.verification.rules import verify
+
         result = load_result(args.result, graph)
         for name, value in given.items():
             if value != getattr(result.options, name):
