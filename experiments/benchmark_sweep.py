@@ -6,7 +6,6 @@ folder is measured with 32 worker processes, so it needs memory for as many grap
 """
 
 import argparse
-import heapq
 import os
 import shutil
 import signal
@@ -14,6 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,7 @@ from unittest import mock
 
 import joblib
 import numba
+import pandas as pd
 from timing import GRAPHMINE, ROOT, best, plain_read
 
 import graphmine
@@ -46,7 +48,8 @@ def run_process(*arguments: object) -> Usage:
     """Run the command. A small parent starts it, as a child's peak memory counts its parent's."""
     measure = (
         "import resource, subprocess, sys, time; began = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "run = subprocess.run(sys.argv[1:], capture_output=True, text=True);"
+        "run.returncode and sys.exit(run.stderr);"
         "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
         "print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
@@ -124,19 +127,49 @@ def split_cpu_time(graphs: Path, output: Path) -> tuple[float, list[Split]]:
         return time_sweep(graphs, output, 1, time.process_time) - sum(probes), splits
 
 
+@dataclass
+class Running:
+    """A graph in a simulated sweep: the seconds of work that it has left, and its cores."""
+
+    python: float
+    kernels: float
+    chain: float  # the part of the kernels' time that one batch must do in a row
+    cores: int = 1
+
+    def seconds_left(self) -> float:
+        """Python comes first, on one core. The kernels take Graham's bound."""
+        return self.python + self.kernels * (self.chain + (1 - self.chain) / self.cores)
+
+    def advance(self, seconds: float) -> None:
+        if seconds > self.python:
+            self.kernels *= 1 - (seconds - self.python) / (self.seconds_left() - self.python)
+        self.python = max(self.python - seconds, 0)
+
+
 def schedule(splits: list[Split], in_processes: bool) -> float:
     """Return the time that the graphs take on `CORES` cores, beside what is serial.
 
-    Each gets an equal part of the cores, one at least, and never any more. On those, its searches
-    take Graham's bound, which holds in any order that leaves no core idle needlessly.
+    As in a real sweep, a free core takes the next graph, or else joins the one with fewest cores.
     """
-    threads = max(CORES // len(splits), 1)
-    ends = [0.0] * (CORES // threads)
-    for split in splits:  # each goes to the first free cores
-        span = max(split.spans, default=0)
-        seconds = in_processes * split.python + span + (split.kernels - span) / threads
-        heapq.heapreplace(ends, ends[0] + seconds)
-    return max(ends)
+    waiting = deque(
+        Running(in_processes * each.python, each.kernels, max(each.spans) / each.kernels)
+        for each in splits
+        if each.kernels > 0
+    )
+    running: list[Running] = []
+    free, now = CORES, 0.0
+    while waiting or running:
+        for _ in range(free):
+            if waiting:
+                running.append(waiting.popleft())
+            else:
+                min(running, key=lambda each: each.cores).cores += 1
+        running.sort(key=Running.seconds_left, reverse=True)
+        finished = running.pop()
+        for each in running:
+            each.advance(finished.seconds_left())
+        free, now = finished.cores, now + finished.seconds_left()
+    return now
 
 
 def amdahl(share: float) -> float:
@@ -182,17 +215,24 @@ def report_clock(graphs: Path, output: Path, jobs: int, rounds: int) -> None:
         f"the whole grid as a process, --jobs {jobs}: {clock:.1f} s, {clock / unit:.0f} plain "
         f"reads ({cpu / unit:.0f} of CPU time)"
     )
-    pairs = [
-        [time_sweep(graphs, output, count, time.perf_counter) for count in (1, jobs)]
-        for _ in range(rounds)
-    ]
-    one, many = map(min, zip(*pairs, strict=True))
-    print(f"the sweep itself: {one:.1f} s, and {many:.1f} s with {jobs}: {one / many:.2f}×")
+    seconds: dict[int, list[float]] = {1: [], jobs: []}
+    tables = []
+    for count in [1, jobs] * rounds:
+        seconds[count].append(time_sweep(graphs, output, count, time.perf_counter))
+        tables.append(pd.read_csv(output).drop(columns="seconds"))
+        pd.testing.assert_frame_equal(tables[-1], tables[0], check_exact=True)
+    one, many = min(seconds[1]), min(seconds[jobs])
+    print(
+        f"the sweep itself, {len(tables[0]):,} equal rows: {one:.1f} s with one job, "
+        f"and {many:.1f} s with {jobs}, their start included: {one / many:.2f}×"
+    )
 
 
 def report_serial(graphs: Path, output: Path, rounds: int) -> None:
     """Whatever the main process does outside the kernels counts as serial."""
     split_cpu_time(LENET, output)  # compiles `do_nothing`
+    setting = {"max_nodes": 3, "min_instances": 2, "scope_boundary": False}
+    graphmine.grid(graphs, **setting, progress=False)  # imports the readers, and caches the files
     total, splits = min((split_cpu_time(graphs, output) for _ in range(rounds)), key=lambda r: r[0])
     serial, start = total - sum(split.kernels for split in splits), 0.0
     print(f"{len(splits)} graphs on one thread: {total:.1f} s, {serial / total:.1%} with the GIL")
@@ -216,6 +256,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2, help="to compare with one")
     parser.add_argument("--files", type=int, default=1000, help="for the memory test")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", graphmine.GraphmineWarning)
     print(f"{joblib.cpu_count()} usable cores, load average {os.getloadavg()[0]:.1f}")
     graphmine.grid(LENET, progress=False)  # compiles
     print(f"one plain read: {best(plain_read, 5):.3f} s")

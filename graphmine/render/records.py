@@ -7,7 +7,7 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -34,22 +34,12 @@ def save_records(columns: Sequence[str], records: list[dict[str, Any]], path: Pa
         write_atomically(path, to_csv(columns, records))
 
 
-def to_csv(
-    columns: Sequence[str], rows: Iterable[Mapping[str, Any]], free: Container[str] | None = None
-) -> bytes:
-    """Return UTF-8 in which a list is JSON, `None` is empty, and spreadsheets keep text as text.
-
-    If only some columns can hold a list or a user's text, `free` may name them.
-    """
+def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
+    """Return UTF-8 in which a list is JSON, `None` is empty, and spreadsheets keep text as text."""
     lines: list[str] = []
     writer = csv.writer(SimpleNamespace(write=lines.append))  # ending in CRLF, it quotes a CR too
     writer.writerow(columns)
-    guarded = [at for at, column in enumerate(columns) if free is None or column in free]
-    for row in rows:
-        cells = list(map(row.__getitem__, columns))
-        for at in guarded:
-            cells[at] = _cell(cells[at])
-        writer.writerow(cells)
+    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
     return "".join(f"{line[:-2]}\n" for line in lines).encode(errors="backslashreplace")
 
 
@@ -59,7 +49,7 @@ def _cell(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
 
 
-@lru_cache  # a sweep repeats a few words in every row
+@lru_cache  # a table repeats a few words in many rows
 def as_text(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would not leave as it is.
 

@@ -7,6 +7,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,16 +16,16 @@ from joblib import cpu_count
 from graphmine.errors import GraphmineError, GraphmineWarning, OptionError
 from graphmine.files import Outputs, PathLike, is_path, is_same_file, remove_leftovers
 from graphmine.ir.selection import Selection, as_globs
-from graphmine.model.gathering import NamedGraph, gather
+from graphmine.model.gathering import NamedGraph, files_of, gather
 from graphmine.model.loading import GraphLike, parts_of
 from graphmine.options import Options, whole_number
 from graphmine.progress import progress_bar
 from graphmine.sweep.archive import Archive
-from graphmine.sweep.journal import Entry, Journal, recall
+from graphmine.sweep.journal import ROW, Entry, Journal, recall
 from graphmine.sweep.local import run_locally
 from graphmine.sweep.settings import AXES, expand
 from graphmine.sweep.sources import Source
-from graphmine.sweep.table import Table, is_of_this_version, is_same_sweep
+from graphmine.sweep.table import HEADER, Table, is_of_this_version, is_same_sweep
 from graphmine.sweep.work import Job, Outcome
 
 if TYPE_CHECKING:
@@ -167,7 +168,7 @@ class Sweep:
         self._resume = resume
         if resume and self.journal_path is None:
             raise OptionError("resume (--resume) needs the table's file as output (-o)")
-        self.outputs = Outputs(parts_of(*(graph.origin for graph in graphs)))
+        self.outputs = _SweepOutputs(graphs)
         self._archive = None if results is None else Archive(results, sources, self.outputs)
         if output is not None:
             self.outputs.check(output)  # which may lie in the folder just made
@@ -269,6 +270,38 @@ class Sweep:
         sources = self.table.sources
         if all(source.is_explicit and source.failure for source in sources):
             raise GraphmineError(sources[0].about(str(sources[0].failure)))
+
+
+class _SweepOutputs(Outputs):
+    """Outputs that look for the graphs' data files only when a file is at stake.
+
+    Finding their names reads every model, on one core. That is needless for an output whose name
+    is free, or holds the table or the journal of a sweep.
+    """
+
+    def __init__(self, graphs: Sequence[NamedGraph]) -> None:
+        super().__init__(files_of(graphs))
+        self._graphs = graphs
+
+    @cached_property
+    def _guarding_all_parts(self) -> Outputs:
+        return Outputs(parts_of(*(graph.origin for graph in self._graphs)))
+
+    def refuse_input(self, path: PathLike) -> None:
+        """Raise if `path` is a graph's file, or one that holds its weights."""
+        super().refuse_input(path)
+        if os.path.isfile(path) and not _is_from_a_sweep(path):  # noqa: PTH113 - never raises
+            self._guarding_all_parts.refuse_input(path)
+
+
+def _is_from_a_sweep(file: PathLike) -> bool:
+    """Tell whether a file starts as a table or a journal does."""
+    try:
+        with Path(file).open("rb") as stream:
+            head = stream.read(len(HEADER))
+    except OSError:
+        return False
+    return head == HEADER or bool(ROW.match(head))
 
 
 def _check_paths(output: PathLike | None, results: PathLike | None) -> None:

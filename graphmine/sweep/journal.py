@@ -10,6 +10,7 @@ import time
 import warnings
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +24,8 @@ from graphmine.text import plural
 
 _BATCH_SECONDS = 0.5  # the rows of this long are written together
 _SYNC_SECONDS = 1.0
-_ROW = re.compile(rb'\{"key":"[0-9a-f]{32}"')  # how every release starts a line
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+ROW = re.compile(rb'\{"key":"[0-9a-f]{32}"')  # how every release starts a line
+_FIGURES = ",".join(f'"{name}":%s' for name in FIGURES)
 
 
 class Entry(NamedTuple):
@@ -144,13 +145,26 @@ def _is_foreign(path: Path) -> bool:
     if not path.is_file() or not path.stat().st_size:
         return False
     with path.open("rb") as stream:
-        return not any(map(_ROW.match, stream))
+        return not any(map(ROW.match, stream))
 
 
 def _line(entry: Entry) -> str:
-    figures = dict(zip(FIGURES, entry.figures, strict=True))
-    rest = {"options": vars(entry.options), "figures": figures, "miner": fingerprint()}
-    return _encode(entry._asdict() | rest) + "\n"
+    """Return an entry as JSON. This is serial work, and a template is quicker than an encoder."""
+    key, sha256, options, figures, result = entry
+    return (
+        f'{{"key":"{key}","sha256":{_digest(sha256)},"options":{_encode(options)},'
+        f'"figures":{{{_FIGURES % figures}}},"result":{_digest(result)},'
+        f'"miner":"{fingerprint()}"}}\n'
+    )
+
+
+def _digest(digest: str | None) -> str:
+    return "null" if digest is None else f'"{digest}"'
+
+
+@cache
+def _encode(options: Options) -> str:
+    return json.dumps(vars(options), separators=(",", ":"))
 
 
 def recall(table: Table, journal: Journal, archive: Archive | None) -> None:

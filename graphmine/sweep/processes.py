@@ -5,7 +5,7 @@
 | down | a `Job`, and whether to send each row at once | start a thread that leads a new team |
 | down | `None` | start a thread that joins that team |
 | down | the pipe's end | exit at once: the sweep is over, or the main process was killed |
-| up | a list | `Warning`s, the `Source` once it is read, and each row's `Outcome` |
+| up | a list | `Warning`s, the `Source` once it is read, and a `_Row` for each finished row |
 | up | the pipe's end | the process has died |
 
 The processes are loky's, which do not run the user's main script again.
@@ -22,6 +22,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
+from functools import partial
 from itertools import chain
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn, Self
@@ -31,12 +32,16 @@ from joblib.externals.loky.backend import get_context, resource_tracker
 
 from graphmine.files import naming
 from graphmine.kernels.jit import new_stop
+from graphmine.options import Options
 from graphmine.sweep.settings import into_batches
 from graphmine.sweep.sources import Source
 from graphmine.sweep.work import Deliver, Job, Outcome, Team, warm_up
 
 _FLUSH_SECONDS = 0.5  # rows go up together, since each message costs the main process time
 _DIED = "its worker process died; is memory short?"
+
+# An `Outcome` with the index of its setting in the job, which takes far less time to unpickle.
+_Row = tuple[int, tuple[float, ...], str | None, str | None]
 
 
 class Worker:
@@ -137,14 +142,15 @@ class RemoteTeam:
         """Deliver rows until none is missing or the process dies. Tell whether it read the file."""
         pipe, was_read = self._worker.connect(), False
         is_retry = self._first_pipe.done()
-        self._worker.send(pipe, (self._job._replace(settings=list(self._missing)), is_retry))
+        settings = list(self._missing)
+        self._worker.send(pipe, (self._job._replace(settings=settings), is_retry))
         if not is_retry:
             self._first_pipe.set_result(pipe)
         messages = chain.from_iterable(_messages(pipe))
         while self._missing and not self._stop[0]:
             match message := next(messages, None):
-                case Outcome():
-                    self._finish(message)
+                case (index, figures, result, error):
+                    self._finish(Outcome(settings[index], figures, result, error))
                 case Source():
                     vars(self._job.source).update(vars(message))
                     was_read = True
@@ -169,7 +175,7 @@ def _messages(pipe: Connection) -> Iterator[Any]:
 
 def serve(pipe: Connection) -> NoReturn:
     """Be a worker process. It exits without any cleaning up, since unloading numba is slow."""
-    news: deque[Source | Outcome | Warning | str] = deque()
+    news: deque[Source | _Row | Warning | str] = deque()
     lock, at_once = threading.Lock(), False
 
     def flush() -> None:
@@ -182,10 +188,13 @@ def serve(pipe: Connection) -> NoReturn:
             time.sleep(_FLUSH_SECONDS)
             flush()
 
-    def report(item: Source | Outcome | Warning | str) -> None:
+    def report(item: Source | _Row | Warning | str) -> None:
         news.append(item)
         if at_once:
             flush()
+
+    def report_row(indices: dict[Options, int], _: Source, outcome: Outcome) -> None:
+        report((indices[outcome.options], *outcome[1:]))
 
     def lead(team: Team, source: Source) -> None:
         graph = source.load()
@@ -200,7 +209,8 @@ def serve(pipe: Connection) -> NoReturn:
     for message in _messages(pipe):
         if message is not None:
             job, at_once = message
-            team = Team(job, lambda _, outcome: report(outcome), new_stop())
+            indices = {options: index for index, options in enumerate(job.settings)}
+            team = Team(job, partial(report_row, indices), new_stop())
             threading.Thread(target=lead, args=(team, job.source), daemon=True).start()
         else:
             threading.Thread(target=team.join, daemon=True).start()

@@ -5,16 +5,18 @@ from __future__ import annotations
 import csv
 import io
 import json
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphmine.options import Options
 from graphmine.patterns.metrics import Metrics
-from graphmine.render.records import to_csv
+from graphmine.render.records import as_text
 from graphmine.sweep.sources import Source
 from graphmine.text import plural
 from graphmine.version import __version__
@@ -26,7 +28,11 @@ FIGURES: dict[str, Any] = {"seconds": float} | {each.name: each.type for each in
 _LEADING = ("isomorphism", "scope_boundary", "max_nodes", "min_nodes", "min_instances")
 _TRAILING = ("scope_depth", "effort")
 _SELECTION = ("dataflow", "phase", "include", "exclude", "repair_scopes")
-COLUMNS = ("graph", *_LEADING, *FIGURES, "error", *_TRAILING, *_SELECTION, "graphmine", "sha256")
+_OF_GRAPH = (*_SELECTION, "graphmine", "sha256")
+COLUMNS = ("graph", *_LEADING, *FIGURES, "error", *_TRAILING, *_OF_GRAPH)
+HEADER = ",".join(COLUMNS).encode() + b"\n"
+_WHOLE_NUMBERS = ("max_nodes", "scope_depth", *(name for name in FIGURES if FIGURES[name] is int))
+_FIGURE_CELLS = "".join("%d," if kind is int else "%r," for kind in FIGURES.values())
 
 _Cells = tuple[str, ...]
 
@@ -71,55 +77,77 @@ class Table:
                 commonest = source.about(counts.most_common(1)[0][0])
                 yield f"{plural(len(errors), 'row')} failed: {commonest}"
 
-    def rows(self, source: Source) -> Iterator[dict[str, Any]]:
-        """Yield the rows of one graph by column. What a row lacks is `None`."""
-        errors = self._errors.get(source, {})
-        common = {"graph": source.name, "graphmine": __version__, "sha256": source.sha256} | {
-            name: _globs(value) if isinstance(value, tuple) else value
-            for name, value in vars(source.selection).items()
-        }
-        block = self._figures[self._blocks[source]].tolist()
-        for options, figures in zip(self.settings, block, strict=True):
-            row = common | vars(options) | {"error": errors.get(options)}
-            for (name, number_type), value in zip(FIGURES.items(), figures, strict=True):
-                row[name] = number_type(value) if value == value else None
-            yield row
-
     def lengths(self) -> dict[str, np.ndarray]:
         """Return each graph's description length for each setting; NaN where the row failed."""
         lengths = self._figures[:, :, list(FIGURES).index("description_length")]
         return {source.name: each for source, each in zip(self.sources, lengths, strict=True)}
 
     def to_csv(self) -> bytes:
-        """Return the content of the CSV file."""
-        rows = (row for source in self.sources for row in self.rows(source))
-        return to_csv(COLUMNS, rows, free=("graph", "error", "include", "exclude"))
+        """Return the content of the CSV file.
+
+        This is serial work, so the cells of a graph and those of a setting are written only once.
+        """
+        leading = [_join(getattr(each, name) for name in _LEADING) for each in self.settings]
+        trailing = [_join(getattr(each, name) for name in _TRAILING) for each in self.settings]
+        lines = []
+        for source, block in zip(self.sources, self._figures, strict=True):
+            name, end = _join([as_text(source.name)]), _join(_describe(source))[:-1]
+            rows = zip(self.settings, leading, block.tolist(), trailing, strict=True)
+            for options, before, figures, after in rows:
+                if math.isnan(figures[0]):
+                    error = as_text(self._error(source, options) or "")
+                    outcome = _join([None] * len(FIGURES) + [error])
+                else:
+                    outcome = _FIGURE_CELLS % tuple(figures) + ","
+                lines.append(f"{name}{before}{outcome}{after}{end}\n")
+        return HEADER + "".join(lines).encode(errors="backslashreplace")
 
     def to_frame(self) -> pd.DataFrame:
         """Return the table. A column of whole numbers with gaps is `Int64`."""
         import pandas as pd
 
-        columns: dict[str, Any] = {name: [] for name in COLUMNS}
-        for source in self.sources:
-            for row in self.rows(source):
-                for name, values in columns.items():
-                    values.append(row[name])
-        for name, number_type in (FIGURES | {"max_nodes": int, "scope_depth": int}).items():
-            if None in columns[name]:
-                columns[name] = pd.Series(
-                    columns[name], dtype="Int64" if number_type is int else float
-                )
-        return pd.DataFrame(columns)
+        graphs = [[source.name, *_describe(source)] for source in self.sources]
+        by_graph = pd.DataFrame(graphs, columns=["graph", *_OF_GRAPH])
+        by_setting = pd.DataFrame(map(vars, self.settings))
+        blocks, lines = np.divmod(np.arange(len(self)), len(self.settings))
+        columns = {name: column.array.take(blocks) for name, column in by_graph.items()}
+        columns |= {name: column.array.take(lines) for name, column in by_setting.items()}
+        columns |= zip(FIGURES, self._figures.reshape(len(self), -1).T, strict=True)
+        columns["error"] = [self._error(*row) for row in product(self.sources, self.settings)]
+        frame = pd.DataFrame(columns)[list(COLUMNS)]
+        for name in _WHOLE_NUMBERS:
+            frame[name] = frame[name].astype("Int64" if frame[name].hasnans else np.int64)
+        return frame
+
+    def _error(self, source: Source, options: Options) -> str | None:
+        return self._errors[source].get(options) if source in self._errors else None
+
+
+def _describe(source: Source) -> list[Any]:
+    """Return the cells that end each row of a graph, for the columns `_OF_GRAPH`."""
+    chosen = (getattr(source.selection, name) for name in _SELECTION)
+    cells = [_globs(value) if isinstance(value, tuple) else value for value in chosen]
+    return [*cells, __version__, source.sha256]
 
 
 def _globs(globs: tuple[str, ...]) -> str | None:
     return json.dumps(globs, ensure_ascii=False) if globs else None
 
 
+def _join(cells: Iterable[Any]) -> str:
+    """Return a part of a CSV row, with a comma after each cell.
+
+    >>> _join(["a,b", None, 3])
+    '"a,b",,3,'
+    """
+    part = io.StringIO()
+    csv.writer(part).writerow([*cells, None])
+    return part.getvalue().removesuffix("\r\n")
+
+
 def is_of_this_version(table: bytes) -> bool:
     """Tell whether this release wrote a table, and so could make its rows again."""
-    header, _, rows = table.partition(b"\n")
-    return header == ",".join(COLUMNS).encode() and f",{__version__},".encode() in rows
+    return table.startswith(HEADER) and f",{__version__},".encode() in table
 
 
 def is_same_sweep(old: bytes, new: bytes, may_widen: bool) -> bool:

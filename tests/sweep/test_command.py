@@ -10,6 +10,7 @@ import pytest
 
 import graphmine
 from graphmine.render.records import as_text
+from graphmine.sweep import api
 from tests.dags import chain
 from tests.sweep.support import FEW, FEW_FLAGS, parse, read
 
@@ -188,3 +189,34 @@ def test_a_blocked_subfolder_of_results_is_refused_before_any_work(zoo, mined):
 def test_an_output_that_is_no_path_is_refused(zoo, option, value):
     with pytest.raises(graphmine.GraphmineError, match=f"{option} .* must be a path"):
         graphmine.grid(chain(), **{option: value})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"max_nodes": None},
+        {"max_nodes": [4, None], "scope_boundary": [True, False], "scope_depth": [2, None]},
+        {"exclude": ['a,"b"', "网\r"], "phase": "forward", "dataflow": True},
+    ],
+)
+@pytest.mark.parametrize("other", ["alexnet.pb", "broken.pb"])
+@pytest.mark.filterwarnings("ignore:.*(failed|matches)")
+def test_the_file_and_the_journal_hold_what_pandas_and_json_write(zoo, options, other):
+    (zoo / "broken.pb").touch()
+    graphs = {'a,"b"': zoo / "lenet.pb", "": zoo / other}
+    table = graphmine.grid(graphs, **FEW | options, output="grid.csv")
+    assert Path("grid.csv").read_bytes() == table.to_csv(index=False, lineterminator="\n").encode()
+    assert table.graph_size.dtype == ("Int64" if other == "broken.pb" else "int64")
+    lines = Path("grid.csv.journal").read_text().splitlines()
+    assert len(lines) == table.error.isna().sum()
+    assert [json.dumps(json.loads(line), separators=(",", ":")) for line in lines] == lines
+
+
+def test_models_are_searched_for_data_files_only_if_a_file_is_at_stake(zoo, cli, monkeypatch):
+    searches = []
+    monkeypatch.setattr(api, "parts_of", lambda *files: searches.append(files) or files)
+    for _ in ("new files", "a sweep's own"):
+        assert (cli("--graphs", "zoo", *FEW_FLAGS)[0], searches) == (0, [])
+    Path("grid.csv").write_text("weights, perhaps")
+    assert (cli("--graphs", "zoo", *FEW_FLAGS)[0], len(searches)) == (0, 1)
