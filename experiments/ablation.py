@@ -49,7 +49,7 @@ OF_STRUCTURE = {
     "forks": (f"{NEST}.api.add_forks", lambda proposal, *_: proposal),
     "branches without a shortcut": (f"{NEST}.forks._Branches.bare_copies", giving(())),
     "shared edges": (f"{NEST}.forks._shared", lambda trunk, _: np.zeros(len(trunk.source), bool)),
-    "constant expressions": (f"{NEST}.forks._constant_expressions", giving({})),
+    "settings": (f"{NEST}.forks._settings", giving({})),
     "side inputs": (f"{NEST}.forks._side_inputs", giving({})),
     "repeats": without_pass(api.merge_repeats),
     "halves that take turns": (f"{NEST}.repeats._second_halves", giving(())),

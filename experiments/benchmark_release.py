@@ -4,6 +4,7 @@ Commands run as processes and take turns, and a time is the least CPU time of se
 """
 
 import argparse
+import compileall
 import tempfile
 from pathlib import Path
 
@@ -35,6 +36,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     args = parser.parse_args()
     checkouts, rows = (args.release.resolve(), ROOT), []
+    for each in checkouts:
+        compileall.compile_dir(each / "graphmine", quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as folder:
         for name in args.only:
             times = [  # the first round may compile

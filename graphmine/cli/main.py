@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import io
 import os
 import pkgutil
@@ -72,6 +73,7 @@ def run() -> NoReturn:
     """The console script."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000)  # importing numba and reading a graph make little garbage
     try:
         status = main()
         print(end="", flush=True)
@@ -85,6 +87,7 @@ def run() -> NoReturn:
     except OSError as error:  # files are named where they are opened, so this is mostly stdout
         _say("error", f"{error.filename or 'standard output'}: {error.strerror or error}")
         os._exit(UNUSABLE)
+    gc.freeze()  # or a last search for garbage takes a fifth of a short command
     sys.exit(status)
 
 

@@ -30,7 +30,7 @@ from graphmine.model.learned import Guess, is_literal, shape_of
 from graphmine.model.phases import FORWARD, OPTIMIZER
 
 _NO_FLOAT = re.compile(r"bool|string|u?int\d+")
-_MOST_SETTINGS = 8  # elements of a list of axes, sizes or pads
+MOST_SETTINGS = 8  # elements of a list of axes, sizes or pads
 
 
 class Tensors(NamedTuple):
@@ -179,7 +179,7 @@ def _is_setting(store: Store, tensor: int, roles: set[Port]) -> bool:
     if store.facts[tensor].trained is not None or (is_named and Port.SCALE not in roles):
         return False
     is_list = roles == {Port.SETTING} or _dtype(store, tensor) in ("int32", "int64")
-    return size is not None and size <= (_MOST_SETTINGS if is_list else 1)
+    return size is not None and size <= (MOST_SETTINGS if is_list else 1)
 
 
 def _dtype(store: Store, tensor: int) -> str:

@@ -1,8 +1,8 @@
 """The regions that have a single entry and a single exit, such as residual blocks. They nest.
 
-A mask that every layer reads and the cast of a weight both hide where a graph
-narrows to one value. So regions are sought in its *trunk*: the value graph without the values that
-all layers share, and without the small branches that only feed in.
+A mask that every layer reads, the cast of a weight and the arithmetic of a reshape all hide where a
+graph narrows to one value. So regions are sought in its *trunk*: the value graph without settings,
+without the values that all layers share, and without the small branches that only feed in.
 """
 
 from __future__ import annotations
@@ -19,15 +19,17 @@ from graphmine.analyses.nest.families import work_of
 from graphmine.analyses.nest.paths import END, dominators, longest_paths
 from graphmine.ir.columns import distinct_rows, number_rows
 from graphmine.ir.operators import Lists
-from graphmine.ir.table import PRODUCTS
+from graphmine.ir.table import PRODUCTS, Kind, Trait
 from graphmine.model.flow import Flow
 from graphmine.model.model import Model
+from graphmine.model.tensors import MOST_SETTINGS, count_elements
 
 _FEWEST_PRODUCTS = 3  # a shorter branch would match any stack of convolutions
 _LONGEST_BRANCH = 24  # steps
 _LARGEST_SIDE = 64  # operators; a larger branch is a trunk of its own
 
 Step = tuple[str, bool, bool]  # a type, whether it stands for a whole fork, and is a product
+Served = dict[int, tuple[int, ...]]  # whom each operator serves; it is listed after those
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Trunk:
     holds: np.ndarray  # per operator of the graph: whether it is in the trunk
     source: np.ndarray
     target: np.ndarray
-    serves: dict[int, int]  # for each operator beside the trunk, the one in it that it serves
+    serves: Served  # of the operators beside the trunk
     shared: np.ndarray  # a row of producers and one of consumers: the edges that it leaves out
 
     @cached_property
@@ -59,12 +61,11 @@ class Trunk:
     def without_edges(self, dropped: np.ndarray) -> Trunk:
         return replace(self, source=self.source[~dropped], target=self.target[~dropped])
 
-    def without_branches(self, serves: dict[int, int]) -> Trunk:
+    def without_branches(self, serves: Served) -> Trunk:
         holds = self.holds.copy()
         holds[list(serves)] = False
         kept = holds[self.source] & holds[self.target]
-        earlier = {op: serves.get(served, served) for op, served in self.serves.items()}
-        return Trunk(holds, self.source[kept], self.target[kept], earlier | serves, self.shared)
+        return Trunk(holds, self.source[kept], self.target[kept], serves | self.serves, self.shared)
 
 
 def trunk_of(model: Model) -> Trunk:
@@ -77,8 +78,8 @@ def _find_trunk(flow: Flow, phase: np.ndarray) -> Trunk:
     edges = np.stack([flow.source, flow.target])
     trunk = Trunk(np.array(flow.is_working, bool), flow.source, flow.target, {}, edges)
     trunk = trunk.without_edges(phase[trunk.source] != phase[trunk.target])
+    trunk = trunk.without_branches(_settings(flow, trunk))
     trunk = trunk.without_edges(_shared(trunk, types))
-    trunk = trunk.without_branches(_constant_expressions(flow, trunk))
     trunk = trunk.without_branches(_side_inputs(trunk))
     is_dropped = trunk.before.find(flow.target, flow.source) < 0
     return replace(trunk, shared=edges[:, is_dropped & trunk.holds[edges].all(axis=0)])
@@ -131,29 +132,38 @@ def _entrances(trunk: Trunk, on_path: np.ndarray) -> np.ndarray:
     return np.array(enters, np.int64)
 
 
-def _constant_expressions(flow: Flow, trunk: Trunk) -> dict[int, int]:
-    """Return the operators that compute with constants alone, with the first that needs each."""
+def _settings(flow: Flow, trunk: Trunk) -> Served:
+    """Return the operators that compute with sizes and a few numbers alone, with their users.
+
+    Reading a value's size is no use of the value, and so makes no fork.
+    """
     store, node = flow.operators.store, flow.operators.node
+    reads_size = (store.has_kind(Kind.SIZE) & store.has_trait(Trait.SHAPE_ONLY))[node]
     may_be = trunk.holds & ((np.diff(store.edge_start) > 0) & ~store.has_kind(*PRODUCTS))[node]
-    may_be[list(flow.parameters)] = False
     consumers = Lists.group(len(node), flow.source, flow.target)
-    waiting = np.bincount(flow.target, minlength=len(node))  # for producers that are not constant
-    constant: set[int] = set()
+    waiting = np.bincount(flow.target, minlength=len(node))  # for producers that are no settings
+    waiting[reads_size] = 0
+
+    def reads_little(op: int) -> bool:
+        sizes = (count_elements(store, each) for each in flow.parameters.get(op, ()))
+        return reads_size[op] or all(size is not None and size <= MOST_SETTINGS for size in sizes)
+
+    found: set[int] = set()
     ready = np.flatnonzero(may_be & (waiting == 0))
     for _ in range(_LARGEST_SIDE):
-        constant.update(ready.tolist())
+        ready = np.fromiter(filter(reads_little, ready.tolist()), np.int64)
+        found.update(ready.tolist())
         onward, edges = np.unique(consumers.of_all(ready), return_counts=True)
         waiting[onward] -= edges
         ready = onward[may_be[onward] & (waiting[onward] == 0)]
-    serves: dict[int, int] = {}
-    for op in sorted(constant, reverse=True):
-        users = (each for each in trunk.after.of(op) if each in serves or each not in constant)
-        if found := [serves.get(each, each) for each in users]:
-            serves[op] = min(found)
+    serves: Served = {}
+    for op in sorted(found, reverse=True):
+        if users := [each for each in trunk.after.of(op) if each in serves or each not in found]:
+            serves[op] = tuple(users)
     return serves
 
 
-def _side_inputs(trunk: Trunk) -> dict[int, int]:
+def _side_inputs(trunk: Trunk) -> Served:
     """Return the small branches that start from nothing and feed one operator, with that one."""
     source, target, depth = trunk.source, trunk.target, trunk.depth
     fan_in, fan_out = trunk.before.lengths(), trunk.after.lengths()
@@ -168,12 +178,12 @@ def _side_inputs(trunk: Trunk) -> dict[int, int]:
         return ops if sum(fan_out[op] - fan_in[op] for op in ops) == 1 else []
 
     joins = (fan_out[source] == 1) & (depth[source] < np.minimum(depth[target] - 1, _LARGEST_SIDE))
-    serves: dict[int, int] = {}
+    serves: Served = {}
     for root, served in zip(
         source[joins][::-1].tolist(), target[joins][::-1].tolist(), strict=True
     ):
         if root not in serves:
-            serves |= dict.fromkeys(branch(root), served)
+            serves |= dict.fromkeys(branch(root), (served,))
     return serves
 
 

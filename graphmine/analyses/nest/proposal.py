@@ -98,8 +98,8 @@ def add_forks(proposal: Proposal, model: Model, trunk: Trunk) -> Proposal:
 def add_units(proposal: Proposal, model: Model, trunk: Trunk) -> Proposal:
     """Group each operator with those of its module call that only serve it.
 
-    Those are its bookkeeping and the small branches beside the trunk. Bookkeeping that serves
-    several operators goes into the group around them.
+    Those are its bookkeeping and the branches beside the trunk. What serves several
+    operators goes into the group around them.
     """
     tree, place = proposal.tree, proposal.place.tolist()
     call, phase = model.modules.call, model.phases.of.tolist()
@@ -107,13 +107,15 @@ def add_units(proposal: Proposal, model: Model, trunk: Trunk) -> Proposal:
     def is_with(op: int, other: int) -> bool:
         return call[op] == call[other] or phase[op] == OPTIMIZER
 
-    serves = {op: other for op, other in trunk.serves.items() if is_with(op, other)}
-    shared = {}
-    for op, served in model.modules.served.items():
-        if len(served) == 1 and is_with(op, served[0]):
-            serves[op] = serves.get(served[0], served[0])
-        elif len(served) > 1 and _is_with_all(model, op, served):
-            shared[op] = served
+    serves: dict[int, int] = {}
+    shared: dict[int, set[int]] = {}
+    for op, served in (trunk.serves | model.modules.served).items():
+        first, *more = users = {serves.get(each, each) for each in served}
+        if more or first in shared:
+            if _is_with_all(model, op, users):
+                shared[op] = users
+        elif is_with(op, first):
+            serves[op] = first
     for op in set(serves.values()):
         place[op] = tree.child(place[op], (Reason.UNIT, op))
     for op, other in serves.items():
@@ -123,7 +125,7 @@ def add_units(proposal: Proposal, model: Model, trunk: Trunk) -> Proposal:
     return Proposal(tree, np.array(place, np.int64))
 
 
-def _is_with_all(model: Model, op: int, served: tuple[int, ...]) -> bool:
+def _is_with_all(model: Model, op: int, served: set[int]) -> bool:
     modules = model.modules
     around = modules.calls.common_of(modules.call[each] for each in served)
     return around == modules.call[op] or model.phases.of[op] == OPTIMIZER
