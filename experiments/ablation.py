@@ -48,7 +48,7 @@ OF_SCOPES = {
 OF_STRUCTURE = {
     "forks": (f"{NEST}.api.add_forks", lambda proposal, *_: proposal),
     "branches without a shortcut": (f"{NEST}.forks._Branches.bare_copies", giving(())),
-    "shared edges": (f"{NEST}.forks._shared", lambda trunk, _: np.zeros(len(trunk.source), bool)),
+    "shared edges": (f"{NEST}.forks._shared", lambda trunk, *_: np.zeros(len(trunk.source), bool)),
     "settings": (f"{NEST}.forks._settings", giving({})),
     "side inputs": (f"{NEST}.forks._side_inputs", giving({})),
     "repeats": without_pass(api.merge_repeats),

@@ -58,6 +58,11 @@ class Trunk:
     def depth(self) -> np.ndarray:
         return longest_paths(self.before, self.ops)
 
+    @cached_property
+    def is_next(self) -> np.ndarray:
+        """Per edge: whether it ends a longest path to its target."""
+        return self.depth[self.target] == self.depth[self.source] + 1
+
     def without_edges(self, dropped: np.ndarray) -> Trunk:
         return replace(self, source=self.source[~dropped], target=self.target[~dropped])
 
@@ -77,35 +82,37 @@ def _find_trunk(flow: Flow, phase: np.ndarray) -> Trunk:
     types = flow.store.op.recode(flow.store.op.values).codes[flow.operators.node]
     edges = np.stack([flow.source, flow.target])
     trunk = Trunk(np.array(flow.is_working, bool), flow.source, flow.target, {}, edges)
-    trunk = trunk.without_edges(phase[trunk.source] != phase[trunk.target])
-    trunk = trunk.without_branches(_settings(flow, trunk))
-    trunk = trunk.without_edges(_shared(trunk, types))
+    crosses = phase[flow.source] != phase[flow.target]
+    is_main = np.bincount(flow.target[crosses], minlength=len(phase)) > 0  # and so is no setting
+    trunk = trunk.without_edges(crosses)
+    trunk = trunk.without_branches(_settings(flow, trunk, is_main))
+    on_path = _critical_paths(trunk)
+    trunk = trunk.without_edges(_shared(trunk, types, on_path))
+    trunk = trunk.without_branches(_settings(flow, trunk, is_main | on_path))  # of shared values
     trunk = trunk.without_branches(_side_inputs(trunk))
     is_dropped = trunk.before.find(flow.target, flow.source) < 0
     return replace(trunk, shared=edges[:, is_dropped & trunk.holds[edges].all(axis=0)])
 
 
-def _shared(trunk: Trunk, types: np.ndarray) -> np.ndarray:
+def _shared(trunk: Trunk, types: np.ndarray, on_path: np.ndarray) -> np.ndarray:
     """Return the edges of values that enter the critical path again and again, in the same way.
 
     That is three times at operators of one type; or twice, for a value from beside the path.
     """
-    source, target, depth = trunk.source, trunk.target, trunk.depth
-    is_next = depth[target] == depth[source] + 1
-    on_path = _critical_paths(trunk, is_next)
+    source, target = trunk.source, trunk.target
     enters = _entrances(trunk, on_path)[target]
-    counts = (enters != END) & ~(on_path[target] & is_next)
+    counts = (enters != END) & ~(on_path[target] & trunk.is_next)
     use = number_rows(source, types[target])
     way = number_rows(use[counts], types[enters[counts]])
     places = np.bincount(distinct_rows(way, enters[counts])[0])[way]
     return np.isin(use, use[counts][places > 1 + on_path[source[counts]]])
 
 
-def _critical_paths(trunk: Trunk, is_next: np.ndarray) -> np.ndarray:
+def _critical_paths(trunk: Trunk) -> np.ndarray:
     """Return which operators lie on the longest path to a sink, short spurs aside."""
-    ops, first = np.unique(trunk.target[is_next], return_index=True)
+    ops, first = np.unique(trunk.target[trunk.is_next], return_index=True)
     deepest = np.full(len(trunk.holds), END)  # of each operator's producers
-    deepest[ops] = trunk.source[is_next][first]
+    deepest[ops] = trunk.source[trunk.is_next][first]
     sinks = np.flatnonzero(trunk.holds & (trunk.after.lengths() == 0))
     on_path, back = np.zeros(len(deepest), bool), deepest.tolist()
     walked = bytearray(len(deepest))
@@ -132,16 +139,17 @@ def _entrances(trunk: Trunk, on_path: np.ndarray) -> np.ndarray:
     return np.array(enters, np.int64)
 
 
-def _settings(flow: Flow, trunk: Trunk) -> Served:
-    """Return the operators that compute with sizes and a few numbers alone, with their users.
+def _settings(flow: Flow, trunk: Trunk, is_main: np.ndarray) -> Served:
+    """Return the operators that need no value of the trunk and no weight, with their users.
 
+    They compute with sizes, shared values and a few numbers, as for a reshape or a rotary table.
     Reading a value's size is no use of the value, and so makes no fork.
     """
     store, node = flow.operators.store, flow.operators.node
     reads_size = (store.has_kind(Kind.SIZE) & store.has_trait(Trait.SHAPE_ONLY))[node]
     may_be = trunk.holds & ((np.diff(store.edge_start) > 0) & ~store.has_kind(*PRODUCTS))[node]
-    consumers = Lists.group(len(node), flow.source, flow.target)
-    waiting = np.bincount(flow.target, minlength=len(node))  # for producers that are no settings
+    may_be &= reads_size | ~is_main
+    waiting = trunk.before.lengths()  # for producers that are no settings
     waiting[reads_size] = 0
 
     def reads_little(op: int) -> bool:
@@ -153,7 +161,7 @@ def _settings(flow: Flow, trunk: Trunk) -> Served:
     for _ in range(_LARGEST_SIDE):
         ready = np.fromiter(filter(reads_little, ready.tolist()), np.int64)
         found.update(ready.tolist())
-        onward, edges = np.unique(consumers.of_all(ready), return_counts=True)
+        onward, edges = np.unique(trunk.after.of_all(ready), return_counts=True)
         waiting[onward] -= edges
         ready = onward[may_be[onward] & (waiting[onward] == 0)]
     serves: Served = {}
