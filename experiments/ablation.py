@@ -48,9 +48,9 @@ OF_SCOPES = {
 OF_STRUCTURE = {
     "forks": (f"{NEST}.api.add_forks", lambda proposal, *_: proposal),
     "branches without a shortcut": (f"{NEST}.forks._Branches.bare_copies", giving(())),
-    "shared edges": (f"{NEST}.forks._shared", lambda trunk, *_: np.zeros(len(trunk.source), bool)),
-    "settings": (f"{NEST}.forks._settings", giving({})),
-    "side inputs": (f"{NEST}.forks._side_inputs", giving({})),
+    "shared edges": (f"{NEST}.trunk._shared", lambda trunk, *_: np.zeros(len(trunk.source), bool)),
+    "settings": (f"{NEST}.trunk._settings", giving({})),
+    "side inputs": (f"{NEST}.trunk._side_inputs", giving({})),
     "repeats": without_pass(api.merge_repeats),
     "halves that take turns": (f"{NEST}.repeats._second_halves", giving(())),
     "layers that only add": (f"{NEST}.families.Profile.is_extended_by", giving(False)),

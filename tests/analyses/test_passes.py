@@ -83,3 +83,34 @@ def test_light_groups_stay_only_as_copies():
     root = group(Reason.PHASE, range(7), *(group(Reason.MERGE, [i, i + 1]) for i in (1, 3, 5)))
     after = passes.drop_unrepeated(mark_copies(root, context), context)
     assert [child.copy.ops for child in after.children] == [[1, 2], [3, 4]]
+
+
+ATTENTION = """
+    n{i} = LayerNormalization(x{p}); q{i} = MatMul(n{i}, wq{i}); k{i} = MatMul(n{i}, wk{i})
+    %s
+    s{i} = MatMul(a{i}, b{i}); x{i} = Add(x{p}, s{i})
+"""
+LAYERS = {
+    "the sizes of a reshape": ATTENTION
+    % """z{i} = Shape(n{i}); g{i} = Gather(z{i}, 0); h{i} = Gather(z{i}, 1)
+        u{i} = Concat(g{i}, h{i}); v{i} = Concat(h{i}, g{i})
+        a{i} = Reshape(q{i}, u{i}); c{i} = Reshape(k{i}, v{i}); b{i} = Expand(c{i}, z0)""",
+    "a shared table that each layer prepares": ATTENTION
+    % "t{i} = Unsqueeze(table, 1); a{i} = Mul(q{i}, t{i}); b{i} = Mul(k{i}, t{i})",
+    "a formula that reads its operand often": """
+        n{i} = LayerNormalization(x{p}); q{i} = MatMul(n{i}, wq{i}); a{i} = Mul(q{i}, 2)
+        b{i} = Mul(a{i}, q{i}); c{i} = Mul(b{i}, q{i}); d{i} = Tanh(c{i}); e{i} = Mul(d{i}, q{i})
+        s{i} = MatMul(e{i}, wk{i}); x{i} = Add(x{p}, s{i})""",
+}
+
+
+@pytest.mark.parametrize("beside", LAYERS)
+def test_a_residual_block_is_one_fork_in_spite_of(beside):
+    layers = "".join(LAYERS[beside].format(i=i + 1, p=i) + ";" for i in range(4))
+    start = "x0 = MatMul(x, w); z0 = Shape(x0); e = MatMul(at, f); table = Cos(e);"
+    context = context_of(parse(start + layers))
+    names = [context.model.store.names[node] for node in context.operators.node]
+    forks = [g for g in first_tree(context).walk() if g.reason is Reason.FORK]
+    held = [{names[op] for op in each.ops} for each in forks]
+    for i in range(1, 5):
+        assert any({f"n{i}", f"q{i}", f"s{i}", f"x{i}"} <= ops for ops in held)

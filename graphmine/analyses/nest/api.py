@@ -8,10 +8,10 @@ from graphmine.analyses.nest import passes
 from graphmine.analyses.nest.copies import mark_copies
 from graphmine.analyses.nest.families import LAYER_WORK
 from graphmine.analyses.nest.folding import fold
-from graphmine.analyses.nest.forks import trunk_of
 from graphmine.analyses.nest.proposal import add_forks, add_units, by_module_calls
 from graphmine.analyses.nest.repeats import fold_long_rows, merge_repeats
 from graphmine.analyses.nest.tree import Context, Group, Reason
+from graphmine.analyses.nest.trunk import trunk_of
 from graphmine.collector import without_collections
 from graphmine.ir.isomorphism import find_isomorphism, shape_of
 from graphmine.ir.selection import PHASES

@@ -95,12 +95,16 @@ def find_families(members: Sequence[tuple[Profile, Hashable]], outer: Sequence[i
     kind = distinct.codes.tolist()  # equal members are of one kind, and are placed together
     profiles = [profile for profile, _ in distinct.values]
     variety = [len(profile.shares) for profile, _ in members]
-    related = defaultdict(set)
+    related, seen = defaultdict(set), set()
     for index, parent in enumerate(outer):
+        own = kind[index]
         while parent >= 0 and variety[parent] <= 2 * variety[index] + 2:
-            if kind[parent] != kind[index]:
-                related[kind[index]].add(kind[parent])
-                related[kind[parent]].add(kind[index])
+            if (own, parent) in seen:  # and so are all further out
+                break
+            seen.add((own, parent))
+            if kind[parent] != own:
+                related[own].add(kind[parent])
+                related[kind[parent]].add(own)
             parent = outer[parent]
     family = [0] * len(profiles)
     founders: list[tuple[Profile, set[int]]] = []

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmine.analyses.nest.forks import Trunk, find_forks
+from graphmine.analyses.nest.forks import find_forks
 from graphmine.analyses.nest.paths import END
 from graphmine.analyses.nest.tree import Reason
+from graphmine.analyses.nest.trunk import Trunk
 from graphmine.ir.columns import distinct_rows, number_rows
 from graphmine.ir.tree import ROOT, Tree
 from graphmine.model.model import Model

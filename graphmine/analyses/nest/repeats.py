@@ -10,10 +10,10 @@ import numpy as np
 from graphmine.analyses.lowering import compiled_walk, lower, lower_edges
 from graphmine.analyses.nest.copies import mark_copies
 from graphmine.analyses.nest.families import LAYER_WORK
-from graphmine.analyses.nest.forks import trunk_of
 from graphmine.analyses.nest.passes import NAMED, number_families
 from graphmine.analyses.nest.policy import Merges, merge
 from graphmine.analyses.nest.tree import Context, Group, Reason
+from graphmine.analyses.nest.trunk import trunk_of
 from graphmine.analyses.regions import common_regions
 from graphmine.ir.columns import distinct_rows, encode, number_rows
 from graphmine.ir.operators import NO_OPERATOR, ORDER_ONLY, Lists, OperatorGraph, post_order
