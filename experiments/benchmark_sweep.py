@@ -1,8 +1,7 @@
 """Measure `graphmine grid`: `python experiments/benchmark_sweep.py [FOLDER]`.
 
 Times are the best of several rounds. Those on the clock need idle cores; those in CPU time hardly
-do. A plain read is defined in `timing.py`. Needs Linux or macOS. The serial share of a large
-folder is measured with 32 worker processes, so it needs memory for as many graphs.
+do. A plain read is defined in `timing.py`. Needs Linux or macOS.
 """
 
 import argparse
@@ -16,6 +15,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ from timing import GRAPHMINE, ROOT, best, plain_read
 
 import graphmine
 from graphmine.kernels.jit import Entry
-from graphmine.sweep import local, work
+from graphmine.sweep import local, processes, work
 
 COMMAND = [*GRAPHMINE, "grid"]
 CORES = 32  # to project for
@@ -228,6 +228,28 @@ def report_clock(graphs: Path, output: Path, jobs: int, rounds: int) -> None:
     )
 
 
+def start_workers(count: int) -> None:
+    for _ in range(count):
+        with processes.Worker() as worker:
+            worker.connect()
+            worker.kill()
+
+
+def time_main_process(graphs: Path, output: Path) -> float:
+    """Return the main process's CPU time in a sweep by `CORES` worker processes.
+
+    It wakes twice a second for each, so workers that had to wait for a core would add waking that
+    a large machine never sees. So only one for each core mines, and the others just start and end.
+    """
+    mining = min(joblib.cpu_count(), CORES)
+    with mock.patch.object(local, "PROCESSES_FROM", 1):
+        seconds = time_sweep(graphs, output, mining, time.process_time)
+    began = time.process_time()
+    with ThreadPoolExecutor(1) as thread:  # starting a worker blocks Ctrl-C in its thread
+        thread.submit(start_workers, CORES - mining).result()
+    return seconds + time.process_time() - began
+
+
 def report_serial(graphs: Path, output: Path, rounds: int) -> None:
     """Whatever the main process does outside the kernels counts as serial."""
     split_cpu_time(LENET, output)  # compiles `do_nothing`
@@ -238,7 +260,7 @@ def report_serial(graphs: Path, output: Path, rounds: int) -> None:
     print(f"{len(splits)} graphs on one thread: {total:.1f} s, {serial / total:.1%} with the GIL")
     in_processes = local.processes_pay([split.job for split in splits], CORES)
     if in_processes:
-        serial = min(time_sweep(graphs, output, CORES, time.process_time) for _ in range(rounds))
+        serial = min(time_main_process(graphs, output) for _ in range(rounds))
         start = run_process("--graphs", LENET, "--max", 3, "--jobs", 1, "-o", output).cpu
     seconds = serial + start + schedule(splits, in_processes)
     print(
