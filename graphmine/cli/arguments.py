@@ -166,7 +166,7 @@ def add_effort(parser: argparse.ArgumentParser) -> None:
         type=choice(*EFFORTS),
         default=Options.effort,
         metavar="default|high",
-        help="high searches up to 20 times as long, and is never worse",
+        help="high searches about ten times as long, or more on large graphs, and is never worse",
     )
 
 

@@ -92,7 +92,8 @@ for attempt in (graphmine.load, from_mindspore):
     except graphmine.GraphmineError as error:
         print(str(error).split(": ")[-1])
 """
-    expected = ["35", "35", "76", "pip install onnx", "pip install mindspore"]
+    extra = 'pip install onnx onnx-ir onnx-shape-inference, or ".[onnx]" in a clone'
+    expected = ["35", "35", "76", extra, "pip install mindspore"]
     assert python(code).splitlines() == expected
 
 

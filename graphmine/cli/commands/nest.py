@@ -1,11 +1,11 @@
 """Print the blocks that a model was written in, as a tree."""
 
 import argparse
+import sys
 
 from graphmine.cli import arguments
 from graphmine.collector import without_collections
 from graphmine.files import check_suffix, write_atomically
-from graphmine.options import whole_number
 from graphmine.render.terminal.output import print_lines
 
 
@@ -13,8 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_graph(parser)
     parser.add_argument(
         "--depth",
-        type=arguments.integer,
-        metavar="N",
+        type=arguments.rows,
+        default=0,
+        metavar="N|all",
         help="levels to print (default: the largest blocks, as far as they fit a screen)",
     )
     parser.add_argument(
@@ -33,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 @without_collections()
 def execute(args: argparse.Namespace) -> int:
-    depth = None if args.depth is None else whole_number(args.depth, "--depth", 1)
+    depth = sys.maxsize if args.depth is None else args.depth or None
     if args.output is not None:
         arguments.check_output(args.output, args.graph, args.profile)
         check_suffix(args.output, ".json")

@@ -23,7 +23,8 @@ def _read(source: Source) -> Store:
     try:
         from graphmine.readers.onnx.model import read
     except ImportError:
-        raise GraphError("reading ONNX needs the onnx package: pip install onnx") from None
+        extra = 'pip install onnx onnx-ir onnx-shape-inference, or ".[onnx]" in a clone'
+        raise GraphError(f"reading ONNX needs an extra: {extra}") from None
     return read(source.content(), source.warn, source.origin)
 
 
