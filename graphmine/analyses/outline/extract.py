@@ -7,7 +7,14 @@ import onnx_ir as ir
 from onnx_ir.passes.common import RemoveUnusedFunctionsPass
 
 from graphmine.analyses.nest.api import nest
-from graphmine.analyses.outline.nodes import Copy, graphs_within, parameters, twin_of, with_bodies
+from graphmine.analyses.outline.nodes import (
+    graphs_within,
+    parameters,
+    read_by,
+    twin_of,
+    values_within,
+    with_bodies,
+)
 from graphmine.analyses.outline.source import Source
 from graphmine.errors import GraphError, GraphmineWarning, OptionError
 from graphmine.text import plural
@@ -30,8 +37,7 @@ def cut_out(source: Source, number: int) -> None:
 
     order = list(with_bodies(model.graph))
     fixed = _fixed_values(order, graphs)
-    copy = Copy(members)
-    outputs = [copy.values[place] for place in sorted(copy.leaving())]
+    outputs = source.results(block.operators)
     outputs = outputs or [value for value in members[-1].outputs if value.name]
     read: dict[ir.Value, None] = {}
     for node in members:  # the list grows by what prepares the block's weights and constants
@@ -67,18 +73,18 @@ def cut_out(source: Source, number: int) -> None:
 
 def _needed(node: ir.Node) -> list[ir.Value]:
     """Return the outer values that a node reads, or that an annotation of its values names."""
-    copy = Copy([node])
-    values = [*copy.values, *copy.entering()]
+    own = [*node.outputs, *values_within(node)]
+    values = [*own, *read_by(node)]
     for value in values:  # the list grows
         values += [each for each in parameters(value) if each not in values]
-    return values[len(copy.values) :]
+    return values[len(own) :]
 
 
 def _fixed_values(order: list[ir.Node], graphs: list[ir.Graph]) -> set[ir.Value]:
     """Return the values that depend on no input."""
     fixed = {value for graph in graphs for value in graph.initializers.values()}
     for node in order:
-        if fixed.issuperset(Copy([node]).entering()):
+        if fixed.issuperset(read_by(node)):
             fixed.update(node.outputs)
     return fixed
 

@@ -1,8 +1,8 @@
 """Replacing copies by calls of one function.
 
 The first copy's nodes become the function's body, so the blocks within it can be replaced next, in
-the same way. What a copy reads is therefore taken from the model as it is by then: two operands
-that were one value in the file may be two inputs of the function around them.
+the same way. What a copy reads is therefore taken from the model as it is by then, not from the
+file's graph: a constant may have become an input of the function around it, and two constants one.
 
 The body keeps only the names, types and notes that hold for all its copies.
 """
@@ -17,17 +17,65 @@ import onnx_ir as ir
 
 from graphmine.analyses.outline.names import Names, shared_ending
 from graphmine.analyses.outline.nodes import (
-    Copy,
+    bodies,
     constant_of,
     content,
     graph_of,
     is_body,
     is_pinned,
+    tensor_content,
     twin_of,
+    with_bodies,
 )
 from graphmine.ir.facts import MAX_VALUES
 
 _Noted = ir.Node | ir.Value | ir.Graph
+
+
+class Copy:
+    """One copy of a block: some nodes of one graph, which a call named `name` may replace.
+
+    `results` are its values that others need, as `Source.results` gives them.
+    """
+
+    def __init__(self, nodes: Sequence[ir.Node], results: Iterable[ir.Value], name: str) -> None:
+        self.nodes, self.results, self.name = nodes, set(results), name
+        self.all_nodes = list(with_bodies(nodes))
+        self.bodies = [body for node in self.all_nodes for body in bodies(node)]
+        self.values = [value for node in self.all_nodes for value in node.outputs]
+        self.values += [v for b in self.bodies for v in (*b.inputs, *b.initializers.values())]
+
+    def wiring(self) -> Hashable:
+        """Return a key that copies must share to call one function.
+
+        It holds all that an input or an attribute of the function cannot vary.
+        """
+        number: dict[ir.Value | None, int] = {v: place for place, v in enumerate(self.values)}
+        number[None] = -1
+        nodes = [
+            (
+                node.op_identifier(),
+                tuple(number.get(value) for value in _trimmed(node.inputs)),
+                tuple(place for place, value in enumerate(node.outputs) if value.name),
+                tuple(attr.name for attr in node.attributes.values() if is_body(attr)),
+            )
+            for node in self.all_nodes
+        ]
+        graphs = [
+            (
+                len(body),
+                tuple(str(value.type) for value in (*body.inputs, *body.outputs)),
+                tuple(number.get(value, value) for value in body.outputs),
+                tuple(tensor_content(value.const_value) for value in body.initializers.values()),
+            )
+            for body in self.bodies
+        ]
+        return *nodes, *graphs, tuple(len(node.outputs) for node in self.all_nodes)
+
+
+def _trimmed(inputs: Sequence[ir.Value | None]) -> Sequence[ir.Value | None]:
+    """Return the inputs without the omitted ones at their end."""
+    return inputs[: max((n for n, value in enumerate(inputs, 1) if value is not None), default=0)]
 
 
 class _Operand(NamedTuple):
@@ -47,7 +95,7 @@ def make_function(
     first = copies[0]
     names = Names(value.name for value in first.values if value.is_initializer())
     last = [place for place, v in enumerate(first.values) if v.producer() is first.nodes[-1]]
-    returned = sorted(set().union(*(copy.leaving() for copy in copies)))
+    returned = sorted({at for c in copies for at, v in enumerate(c.values) if v in c.results})
     returned = returned or [place for place in last if first.values[place].name]  # dead code
     operands = _operands(copies)
     inputs, constants, passed = _bind(operands, copies, settings, names)

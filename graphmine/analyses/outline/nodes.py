@@ -1,4 +1,4 @@
-"""A model in onnx-ir: walking it, comparing its constants, and a `Copy` of a block in it.
+"""A model in onnx-ir: walking it, and comparing its constants.
 
 A `quantization_annotation` names a tensor and its parameters, such as a scale, and a function can
 hold none. So each of these values is *pinned*: it stays in its graph under its name, if need be as
@@ -6,7 +6,7 @@ the output of a call.
 """
 
 import hashlib
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 
 import onnx_ir as ir
 
@@ -48,6 +48,26 @@ def with_bodies(nodes: Iterable[ir.Node]) -> Iterator[ir.Node]:
         yield node
         for body in bodies(node):
             yield from with_bodies(body)
+
+
+def values_within(node: ir.Node) -> list[ir.Value]:
+    """Return the values that a node's bodies define, at any depth."""
+    graphs = (graph for body in bodies(node) for graph in graphs_within(body))
+    return [value for graph in graphs for value in _values(graph)]
+
+
+def read_by(node: ir.Node) -> list[ir.Value]:
+    """Return a node's inputs, and the outer values that its bodies capture."""
+    own = set(values_within(node))
+    read = dict.fromkeys(value for each in with_bodies([node]) for value in each.inputs)
+    return [value for value in read if value is not None and value not in own]
+
+
+def sort(model: ir.Model) -> None:
+    """Put all nodes in topological order, moving as few as it takes."""
+    model.graph.sort()
+    for function in model.functions.values():
+        function.sort()
 
 
 def operators_of(model: ir.Model) -> list[ir.Node]:
@@ -154,8 +174,7 @@ def parameters(value: ir.Value) -> list[ir.Value]:
 
 def pins_within(node: ir.Node) -> bool:
     """Tell whether a body of the node has a pinned value, for which no other copy can stand."""
-    graphs = (graph for body in bodies(node) for graph in graphs_within(body))
-    return any(is_pinned(value) for graph in graphs for value in _values(graph))
+    return any(map(is_pinned, values_within(node)))
 
 
 def annotations(model: ir.Model) -> set[tuple[str | None, str, str, bool]]:
@@ -174,69 +193,3 @@ def _values(graph: ir.Graph) -> Iterator[ir.Value]:
     yield from graph.initializers.values()
     for node in graph:
         yield from node.outputs
-
-
-class Copy:
-    """One copy of a block: some nodes of one graph, which a call named `name` may replace.
-
-    Its boundary is read from the model as it is now, since each new function changes that.
-    """
-
-    def __init__(self, nodes: Sequence[ir.Node], name: str = "") -> None:
-        self.nodes, self.name = nodes, name
-        self.all_nodes = list(with_bodies(nodes))
-        self.bodies = [body for node in self.all_nodes for body in bodies(node)]
-        self.values = [value for node in self.all_nodes for value in node.outputs]
-        self.values += [v for b in self.bodies for v in (*b.inputs, *b.initializers.values())]
-
-    def wiring(self) -> Hashable:
-        """Return a key that copies must share to call one function.
-
-        It holds all that an input or an attribute of the function cannot vary.
-        """
-        number: dict[ir.Value | None, int] = {v: place for place, v in enumerate(self.values)}
-        number[None] = -1
-        nodes = [
-            (
-                node.op_identifier(),
-                tuple(number.get(value) for value in _trimmed(node.inputs)),
-                tuple(place for place, value in enumerate(node.outputs) if value.name),
-                tuple(attr.name for attr in node.attributes.values() if is_body(attr)),
-            )
-            for node in self.all_nodes
-        ]
-        graphs = [
-            (
-                len(body),
-                tuple(str(value.type) for value in (*body.inputs, *body.outputs)),
-                tuple(number.get(value, value) for value in body.outputs),
-                tuple(tensor_content(value.const_value) for value in body.initializers.values()),
-            )
-            for body in self.bodies
-        ]
-        return *nodes, *graphs, tuple(len(node.outputs) for node in self.all_nodes)
-
-    def entering(self) -> list[ir.Value]:
-        """Return what the nodes read from outside, and what their bodies capture."""
-        own = set(self.values)
-        read = (value for node in self.all_nodes for value in node.inputs if value is not None)
-        return [value for value in dict.fromkeys(read) if value not in own]
-
-    def leaving(self) -> set[int]:
-        """Return the places in `values` of those that are returned, pinned or used outside."""
-        inside, own = set(self.all_nodes), set(self.nodes)
-        return {
-            place
-            for place, value in enumerate(self.values)
-            if value.producer() in own
-            and (
-                value.is_graph_output()
-                or is_pinned(value)
-                or any(use.node not in inside for use in value.uses())
-            )
-        }
-
-
-def _trimmed(inputs: Sequence[ir.Value | None]) -> Sequence[ir.Value | None]:
-    """Return the inputs without the omitted ones at their end."""
-    return inputs[: max((n for n, value in enumerate(inputs, 1) if value is not None), default=0)]

@@ -8,17 +8,17 @@ import onnx
 import onnx_ir as ir
 
 from graphmine.analyses.nest.api import nest
-from graphmine.analyses.outline.functions import make_function
+from graphmine.analyses.outline.functions import Copy, make_function
 from graphmine.analyses.outline.names import Names, function_name
 from graphmine.analyses.outline.nodes import (
-    Copy,
     constant_of,
     graph_of,
     graphs_within,
     pins_within,
+    sort,
     with_bodies,
 )
-from graphmine.analyses.outline.source import Source, sort
+from graphmine.analyses.outline.source import Source
 from graphmine.errors import GraphmineWarning
 from graphmine.ir.constants import compared_tensors
 from graphmine.model.graph import model_of
@@ -64,7 +64,7 @@ class Rewriter:
             kept = set(map(self._first_custom, {graph_of(members[block.id][0]) for block in left}))
             kept |= stuck
             left = [block for block in left if kept.isdisjoint(members[block.id])]
-            copies = [Copy(members[b.id], self._call_name(b, members[b.id])) for b in left]
+            copies = [self._copy(block, members[block.id]) for block in left]
             modules = {copy: block.module for copy, block in zip(copies, left, strict=True)}
             for group in _by_wiring(copies):
                 # A module that is left once in a function's body is still a repeated block.
@@ -99,6 +99,9 @@ class Rewriter:
             if not (is_call or onnx.defs.has(node.op_type, node.domain)):
                 return node
         return None
+
+    def _copy(self, block: Block, nodes: Sequence[ir.Node]) -> Copy:
+        return Copy(nodes, self._source.results(block.operators), self._call_name(block, nodes))
 
     def _call_name(self, block: Block, nodes: Sequence[ir.Node]) -> str:
         """Within a function, a module's path starts from that function's module."""

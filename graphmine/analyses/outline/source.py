@@ -1,7 +1,7 @@
 """Opening the model to rewrite, and writing the result with its weights."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,12 +10,19 @@ import onnx_ir as ir
 from google.protobuf.message import DecodeError, EncodeError
 
 from graphmine.analyses.outline.fields import drop_repeats, unsupported
-from graphmine.analyses.outline.nodes import graphs_within, operators_of, pin_annotated
+from graphmine.analyses.outline.nodes import (
+    graphs_within,
+    is_pinned,
+    operators_of,
+    pin_annotated,
+    sort,
+)
 from graphmine.analyses.outline.weights import Weights
 from graphmine.errors import GraphError, GraphmineError
 from graphmine.files import Outputs, PathLike, read_bytes
 from graphmine.model.graph import model_of
 from graphmine.model.loading import load
+from graphmine.patterns.boundary import find_crossing
 
 _LIGHT = 1024  # elements. Shape inference reads no larger tensor
 
@@ -43,6 +50,20 @@ class Source:
             sort(self.model)
             self.original = ir.to_proto(self.model)
 
+    def results(self, names: Sequence[str]) -> list[ir.Value]:
+        """Return the values that some operators make for others, in the operators' order.
+
+        Those are what the graph reads outside them, and what the model now returns or pins.
+        """
+        operators = model_of(self.graph).operators
+        read = find_crossing(operators, operators.named(names)).outputs
+        return [
+            value
+            for position, name in enumerate(names)
+            for output, value in enumerate(self.nodes[name].outputs)
+            if read.get((position, output)) or value.is_graph_output() or is_pinned(value)
+        ]
+
     def save(self, output: PathLike, outputs: Outputs, *, may_share: bool) -> list[Path]:
         """Give the model to `outputs`, after its external weights. Return the files of those.
 
@@ -69,13 +90,6 @@ def refusing_damage(path: PathLike) -> Iterator[None]:
         raise
     except (DecodeError, ir.serde.SerdeError, TypeError, ValueError) as error:
         raise GraphError(f"{path}: the model is damaged: {_cause(error)}") from None
-
-
-def sort(model: ir.Model) -> None:
-    """Put all nodes in topological order, moving as few as it takes."""
-    model.graph.sort()
-    for function in model.functions.values():
-        function.sort()
 
 
 def _set_weights_aside(model: ir.Model) -> dict[ir.Value, ir.TensorProtocol]:
