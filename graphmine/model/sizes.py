@@ -18,6 +18,7 @@ from graphmine.ir.columns import Column, encode
 from graphmine.ir.store import OPERATOR, Store
 from graphmine.ir.table import Dialect, Kind
 from graphmine.ir.table.mindspore import NO_DATA
+from graphmine.ir.table.sizes import RESULTS_LIKE_OPERANDS
 from graphmine.ir.values import Outputs, TensorType
 from graphmine.model.model import Model
 from graphmine.options import whole_number
@@ -66,11 +67,18 @@ def tensor_bytes(outputs: Outputs, item: int) -> int:
 
 def output_bytes(outputs: Outputs) -> int | None:
     """Return the bytes of all of an operator's outputs that hold data, if they are known."""
-    if outputs is None:
-        return None
-    data = [item for item, (dtype, _) in enumerate(outputs) if (dtype or "").lower() not in NO_DATA]
-    sizes = [tensor_bytes(outputs, item) for item in data]
-    return None if UNKNOWN in sizes else sum(sizes)
+    sizes = _data_bytes(outputs)
+    return None if outputs is None or UNKNOWN in sizes else sum(sizes)
+
+
+def known_bytes(outputs: Outputs) -> int:
+    """Return the bytes of those of an operator's outputs whose size is known."""
+    return sum(size for size in _data_bytes(outputs) if size != UNKNOWN)
+
+
+def _data_bytes(outputs: Outputs) -> list[int]:
+    dtypes = [(dtype or "").lower() for dtype, _ in outputs or ()]
+    return [tensor_bytes(outputs, at) for at, dtype in enumerate(dtypes) if dtype not in NO_DATA]
 
 
 def with_sizes(whole: Model, dims: Mapping[str, int]) -> Store:
@@ -143,7 +151,7 @@ def _work_out(whole: Model, dims: Mapping[str, int]) -> _Sizes:
             known = f"it has {known}" if known else "none of its sizes has a name"
             raise OptionError(f"{whole.name}: no size is called {name!r} (--dim); {known}")
     numbers = {each: size for each in formulas if (size := evaluate(each, dims)) is not None}
-    fixed = _with_numbers(stated, numbers)
+    fixed = _with_tuple_items(whole, _with_numbers(stated, numbers))
     if reread is None or not fixed.where(_has_gaps).any() or (_open_axes(whole, {}) and not dims):
         return _Sizes(fixed, {})
 
@@ -171,6 +179,32 @@ def _with_numbers(outputs: Column[Outputs], numbers: Mapping[str, int]) -> Colum
         for types in outputs.values
     ]
     return Column(outputs.codes, fixed)
+
+
+def _with_tuple_items(whole: Model, outputs: Column[Outputs]) -> Column[Outputs]:
+    """Return the types with the shapes that anf_ir omits in tuples, where operands have them."""
+    store, edges = whole.store, whole.dataflow.edges
+    has_rule = store.op.where(RESULTS_LIKE_OPERANDS.__contains__) | store.has_kind(Kind.PACK)
+    is_open = has_rule & outputs.where(_has_gaps)
+    if store.dialect is not Dialect.MINDSPORE or not is_open.any():
+        return outputs
+    types, order = outputs.tolist(), store.topological_order
+    for node in order[is_open[order]].tolist():
+        operands = {
+            edges.port.item(edge): operand
+            for edge in store.inputs(node)
+            if not edges.whole[edge]
+            for operand in (types[edges.source.item(edge)] or ())[edges.output.item(edge) :][:1]
+        }
+        results = types[node] or ()
+        ports = RESULTS_LIKE_OPERANDS.get(store.op[node], range(len(store.inputs(node))))
+        if results and len(results) == len(ports):  # a device may have others
+            likes = (operands.get(port, own) for own, port in zip(results, ports, strict=True))
+            types[node] = tuple(
+                like if own == (like.dtype, None) else own
+                for own, like in zip(results, likes, strict=True)
+            )
+    return encode(types)
 
 
 def _open_axes(whole: Model, dims: Mapping[str, int]) -> dict[str, str]:

@@ -38,7 +38,9 @@ class Tensors(NamedTuple):
 
     weights: dict[int, Basis]
     buffers: dict[int, Basis]
-    read: dict[int, set[int]]  # those that an operator reads, or is given as a call or a copy
+    read: dict[
+        int, set[int]
+    ]  # those that an operator reads, or is given as a call, a closure or a copy
     packed: dict[int, int | None]  # the elements of each weight that is stored as bytes
     lost: list[int]  # forward calls whose inputs anf_ir has dropped, and which may read any
     is_complete: bool  # the optimizer shows all weights, so that lost calls read no others
@@ -122,7 +124,32 @@ def _find_uses(
         elif computes[node] and not (hands_on[node] and (at <= 0 or entry.kind is not Kind.CAST)):
             for tensor in tensors:
                 uses.roles[tensor].add(role)
+    _read_through_closures(store, dataflow, runs, uses.read)
     return uses
+
+
+def _read_through_closures(
+    store: Store, dataflow: Dataflow, runs: list[Run], read: dict[int, set[int]]
+) -> None:
+    """Add to each call of a closure the tensors that the closure holds, and its body reads.
+
+    The backward call of a shared body gets its weights so, from the forward call that made it.
+    """
+    source = dataflow.edges.source
+    in_body: dict[str | None, set[int]] = defaultdict(set)
+    for node in read if runs else ():
+        in_body[store.function[node]] |= read[node]
+    for node, body, _ in reversed(runs):  # those in a body come first
+        is_indirect = store.callee[node] is None and store.entries[node].kind is Kind.CALL
+        makers = [source.item(edge) for edge in store.inputs(node)[-1:] if is_indirect]
+        for maker in makers:  # the list grows
+            if store.entries[maker].kind in (Kind.SWITCH, Kind.PACK):
+                makers += [source.item(edge) for edge in store.inputs(maker)]
+            elif store.kind[maker] == PARAMETER:  # it stands for the closures of all calls
+                read[node] |= in_body[body]
+            else:
+                read[node] |= in_body[body] & read[maker]
+        in_body[store.function[node]] |= read[node]
 
 
 def _lost_calls(store: Store, updates: np.ndarray) -> list[int]:

@@ -135,11 +135,13 @@ def ledger_of(
     has_body = store.callee.where(bool)
     has_body[[call.node for call in calls]] = True
     has_body &= ~store.has_trait(Trait.TAKES_BODIES)
-    (flops, gaps), sizes = count_flops(store, flow, has_body, rules), count_bytes(store, has_body)
+    flops, gaps = count_flops(store, flow, has_body, rules)
+    sizes, known_sizes = count_bytes(store, has_body)
     ledger = Ledger(
         operators,
         [flops[node] for node in nodes],
         [sizes[node] for node in nodes],
+        [known_sizes[node] for node in nodes],
         _stored(model, store, nodes, trained=True),
         _stored(model, store, nodes, trained=False),
         find_calls(store, flow, calls, number),

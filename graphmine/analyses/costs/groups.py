@@ -4,11 +4,11 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from graphmine.analyses.costs.calls import Span
-from graphmine.analyses.costs.ledger import Cost, Ledger
+from graphmine.analyses.costs.ledger import Cost, Ledger, Total
 from graphmine.ir.selection import PHASES
 from graphmine.model.model import Model
 
-ALL = "(all)"
+ALL, NO_MODULE = "(all)", "(no module)"
 
 
 class Group(NamedTuple):
@@ -51,7 +51,8 @@ def _modules(model: Model, ledger: Ledger) -> list[Group]:
     """Return a row for each module, leaving out the cells that MindSpore wraps around a model.
 
     A body that several layers share has the scopes of the first. Its modules count for all those
-    layers, and so stand beside them, as `layers.*.attention`.
+    layers, and so stand beside them, as `layers.*.attention`. A last row has all that is in no
+    module, so that the outermost rows add up to the whole.
     """
     modules, shared = model.whole.modules, _sharers(model.whole)
     own = defaultdict(list)
@@ -77,6 +78,9 @@ def _modules(model: Model, ledger: Ledger) -> list[Group]:
         name, depth = pending.pop()
         rows.append(_group(ledger, name, members[name])._replace(depth=depth, kind=classes[name]))
         pending += [(child, depth + 1) for child in reversed(children[name])]
+    inside = {op for name in children[None] for op in members[name]}
+    if rows and (outside := len(ledger.operators) - len(inside)):
+        rows.append(Group(NO_MODULE, outside, _columns(ledger, *ledger.rest(inside)), depth=1))
     return rows
 
 
@@ -94,10 +98,13 @@ def _sharers(whole: Model) -> dict[str | None, set[int]]:
 
 
 def _group(ledger: Ledger, name: str, ops: list[int], with_bodies: bool = True) -> Group:
-    flops, parameters, sizes, seconds = ledger.total(ops, with_bodies)
+    return Group(name, len(ops), _columns(ledger, ops, ledger.total(ops, with_bodies)))
+
+
+def _columns(ledger: Ledger, ops: list[int], total: Total) -> dict[str, Cost]:
+    flops, parameters, sizes, seconds = total
     costs = {"flops": flops, "parameters": parameters, "buffers": ledger.buffer_total(ops)}
-    costs |= {"bytes": sizes} | ({} if seconds is None else {"seconds": seconds})
-    return Group(name, len(ops), costs)
+    return costs | {"bytes": sizes} | ({} if seconds is None else {"seconds": seconds})
 
 
 def to_records(groups: list[Group], by: str) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain, compress
@@ -101,6 +101,7 @@ class Ledger:
     operators: OperatorGraph
     flops: list[int | None]  # per operator, for one run
     bytes: list[int | None]
+    known_bytes: list[int]  # where `bytes` is unknown, those of the outputs whose size is not
     weights: Weights
     buffers: Weights
     calls: Calls
@@ -127,7 +128,17 @@ class Ledger:
         """
         given = set(ops)
         callers = given if with_bodies else set()
-        counts = self._counts(given, callers)
+        return self._total(self._counts(given, callers), given, callers)
+
+    def rest(self, ops: Iterable[int]) -> tuple[list[int], Total]:
+        """Return the operators with runs that `total(ops)` leaves out, and what those runs cost."""
+        given = set(ops)
+        taken, runs = self._counts(given, given), self.calls.runs
+        left = {op: runs[home] - taken.get(op, 0) for op, home in enumerate(self.homes)}
+        counts = {op: count for op, count in left.items() if count}
+        return list(counts), self._total(counts, set(counts), set())
+
+    def _total(self, counts: dict[int, int], given: set[int], callers: set[int]) -> Total:
         # A call reads the weights that it passes to its body, but not those stored in it.
         weights = self.weights.read_by(given, counts)
         return Total(
@@ -172,12 +183,17 @@ class Ledger:
         return rows
 
     @cached_property
+    def _known(self) -> dict[str, Sequence[int | None]]:
+        """For `flops` and `bytes`, what is known of each operator's cost."""
+        return {"flops": self.flops, "bytes": self.known_bytes}
+
+    @cached_property
     def _wholes(self) -> dict[str, dict[str | None, Span]]:
         """For `flops` and `bytes`, the cost of one run of each function."""
         ops = range(len(self.operators))
         return {
             column: self.calls.bounds(sum_by_function(amounts, self.homes, ops), (), {})
-            for column, amounts in (("flops", self.flops), ("bytes", self.bytes))
+            for column, amounts in self._known.items()
         }
 
     @cached_property
@@ -207,14 +223,15 @@ class Ledger:
         return {op: runs for body, runs in caused.items() for op in self._members[body]} | counts
 
     def _sum(self, column: str, counts: dict[int, int], given: set[int], callers: set[int]) -> Cost:
-        amounts = getattr(self, column)
-        own = [amounts[op] for op in counts]
+        amounts, exact = self._known[column], getattr(self, column)
+        is_partial = None in map(exact.__getitem__, counts)
         if not self.calls.sites:
+            own = [amounts[op] for op in counts]
             value = sum(map(mul, filter(None, own), compress(counts.values(), own)))
-            return Cost(value, None in own)
+            return Cost(value, is_partial)
         sums = sum_by_function(amounts, self.homes, given)
         spans = self.calls.bounds(sums, callers, self._wholes[column])
-        return _within((spans[name] for name in self.calls.roots & spans.keys()), None in own)
+        return _within((spans[name] for name in self.calls.roots & spans.keys()), is_partial)
 
     def _seconds(self, timing: Timing, counts: dict[int, int]) -> Cost:
         """Return the time of these runs.

@@ -14,7 +14,7 @@ from graphmine.ir.store import CONSTANT, NO_PORT, Store
 from graphmine.ir.table import BOOKKEEPING, PRODUCTS, Dialect, Kind, Trait, lookup
 from graphmine.ir.table.flops.rule import DependsOnDataError, Product, Shape
 from graphmine.model.dataflow import Dataflow
-from graphmine.model.sizes import output_bytes
+from graphmine.model.sizes import known_bytes, output_bytes
 from graphmine.options import whole_number
 
 Amounts = list[int | None]  # per node of the store
@@ -95,11 +95,15 @@ def _priced(store: Store, flow: Dataflow, node: int, rule: FlopsRule) -> int | G
     return Gap.DATA if count is None else whole_number(count, f"the result of {name}", 0)
 
 
-def count_bytes(store: Store, calls: np.ndarray) -> Amounts:
-    """Return the output bytes of each node: 0 for bookkeeping and calls, which only hand on."""
+def count_bytes(store: Store, calls: np.ndarray) -> tuple[Amounts, list[int]]:
+    """Return the output bytes of each node, and those of just its outputs of known size.
+
+    Bookkeeping and calls only hand on, and have 0.
+    """
     idle = calls | store.has_kind(*BOOKKEEPING, Kind.CLOSURE, Kind.SWITCH)
-    sizes = store.outputs.recode(map(output_bytes, store.outputs.values)).tolist()
-    return [0 if is_idle else size for is_idle, size in zip(idle.tolist(), sizes, strict=True)]
+    types, codes = [*store.outputs.values, ()], np.where(idle, -1, store.outputs.codes).tolist()
+    exact, known = list(map(output_bytes, types)), list(map(known_bytes, types))
+    return [exact[code] for code in codes], [known[code] for code in codes]
 
 
 def _keys(store: Store, flow: Dataflow, nodes: np.ndarray) -> Iterator[Hashable]:

@@ -16,7 +16,7 @@ PRODUCT
   Mm Mv Dot Vdot FusedMatMulBiasAdd MatMulBiasAddRelu (weight...) flops=matmul
   QuantBatchMatmul (weight*2 scale*2 weight scale setting...) flops=matmul
   WeightQuantBatchMatmul (weight*2 scale*4 weight setting...) flops=matmul
-  QuantMatmul (weight*2 scale*3 weight setting...) flops=none
+  QuantMatmul (weight*2 scale*3 weight setting...) flops=matmul
   Addmm Addmv Baddbmm (weight*3 setting...) flops=matmul:1,2
   InplaceAddmm (written weight*2 setting...) flops=matmul:1,2
   Addbmm (weight*3 setting...) flops=addbmm
@@ -26,7 +26,7 @@ PRODUCT
   AllGatherMatmul (weight*2 setting*2 weight setting...) flops=gathered
   MatmulReduceScatter (weight*2 setting*3 weight setting...) flops=projection
   MatmulAllReduceAddRmsNorm (weight*3 data weight setting...) flops=projection
-  TransposeBatchMatmulTranspose (weight*2 setting...) flops=none
+  TransposeBatchMatmulTranspose (weight*2 setting...) flops=permuted
   InplaceMatmulAdd (weight*2 written) flops=accumulated
   InplaceGroupedMatmulAdd (weight*2 setting written) flops=projection
   Gmm GmmV2 (weight*3 setting...) flops=grouped_lists
@@ -34,7 +34,8 @@ PRODUCT
   FFN FFNExt (data weight*2 setting weight*2 scale*8 setting...) flops=feed_forward
   CSRMM CSRMV SparseAddmm Sspaddmm SparseMatrixMatMul SparseMatrixSparseMatMul
     SparseTensorDenseMatmul MatrixExp () flops=data
-  DSDMatmul MatmulDDS CusBatchMatMul CusMatMulCube CusMatMulCubeDenseLeft CusMatMulCubeDenseRight
+  CusBatchMatMul CusMatMulCube () flops=matmul
+  DSDMatmul MatmulDDS CusMatMulCubeDenseLeft CusMatMulCubeDenseRight
     CusMatMulCubeFraczLeftCast CusMatMulCubeFraczRightMul TridiagonalMatMul MlaPreprocess
     LightningIndexer () flops=none
   MatrixPower () flops=power
@@ -59,21 +60,22 @@ PRODUCT
   GruGradData GruGradWeight () of=CudnnGRU flops=flat_recurrence:3
   BasicLSTMCellInputGrad () of=BasicLSTMCell flops=rows:1
   BasicLSTMCellWeightGrad () of=BasicLSTMCell flops=summed_outer
-  GmmBackwardFusion GmmV2BackwardFusion () of=Gmm,GmmV2 flops=none
+  GmmBackwardFusion GmmV2BackwardFusion () of=Gmm,GmmV2 flops=grouped_gradient:1
   DSDGrad () of=DSDMatmul flops=none
   DynamicRNNGrad () gradient flops=2*rows:1
   DynamicGRUV2Grad () gradient flops=2*rows:1,2
   GRUV2Grad () gradient flops=2*flat_recurrence:3
   NsaSelectAttentionGrad SparseFlashAttentionGrad () gradient flops=data
-  EinsumGrad GmmBackward GmmV2Backward
-    LightningIndexerGrad MatmulDDSGrad MultiScaleDeformableAttnGrad NsaCompressGrad
+  EinsumGrad () gradient flops=2*differentiated_einsum
+  GmmBackward GmmV2Backward () gradient flops=2*grouped_gradient:2
+  LightningIndexerGrad MatmulDDSGrad MultiScaleDeformableAttnGrad NsaCompressGrad
     () gradient flops=none
   NsaCompress (data weight setting...) flops=none
   QuantLinearSparse (data weight scale setting weight) flops=projection
   Mla (data*2 state*2 setting...) flops=data
   MultiScaleDeformableAttn (data setting) flops=none
   MatMulBiasAddFusion MatMulBiasAddReluFusion (weight...) flops=matmul
-  DenseGrad () gradient flops=none
+  DenseGrad () gradient flops=2*rows:1
   Cdist Pdist () flops=linear
   CdistGrad PdistGrad () gradient flops=operand_gradient
 CONVOLUTION
@@ -97,11 +99,11 @@ CONVOLUTION
     (setting weight) of=DepthwiseConv2dNative flops=depthwise_gradient
   DepthwiseConv2dNativeBackpropFilter
     (data setting) of=DepthwiseConv2dNative flops=depthwise_gradient
-  Correlate (data weight setting) flops=none
+  Correlate (data weight setting) flops=correlation
   Conv2DTransposeD (data weight*2) flops=transposed
-  DepthwiseConv2D (data weight*2) flops=none
+  DepthwiseConv2D (data weight*2) flops=depthwise
   DepthwiseConv2DBackpropFilter DepthwiseConv2DBackpropFilterD DepthwiseConv2DBackpropInput
-    DepthwiseConv2DBackpropInputD () of=DepthwiseConv2D flops=none
+    DepthwiseConv2DBackpropInputD () of=DepthwiseConv2D flops=depthwise_gradient
   FusionOp_Conv2DBackpropInput_ReluGradV2 FusionOp_Conv2DBackpropInput_AddN_ReluGradV2
     () of=Conv2D flops=none
 REDUCTION

@@ -1,4 +1,4 @@
-"""Facts about the sizes of onnxruntime's operators: of their results, and of packed weights."""
+"""Facts about sizes that files leave out: of some operators' results, and of packed weights."""
 
 from typing import NamedTuple
 
@@ -36,6 +36,19 @@ SIZED_LIKE = _microsoft(
     Trilu=_SAME,
 )
 OTHER_LAYOUT = ("gather_axis",)  # attributes under which the likeness fails, unless they are 0
+
+# MindSpore's operators with several results, each with the port of an operand of the same type.
+# anf_ir states the shape of such a result only if something reads it.
+RESULTS_LIKE_OPERANDS = {
+    **dict.fromkeys(
+        ["Adam", "AdamW", "AdamWeightDecay", "ApplyAdaMax", "ApplyAdadelta"], (0, 1, 2)
+    ),
+    **dict.fromkeys(["ApplyAdagrad", "ApplyAdagradV2", "ApplyProximalAdagrad"], (0, 1)),
+    "BatchNorm": (0, 1, 1, 1, 1),
+    "BatchNormGrad": (1, 2, 2),
+    "Dropout": (0, 0),
+    "LayerNormGrad": (0, 4, 4),
+}
 
 _PACKED_MATRIX = {"MatMulNBits", "MatMulBnb4", "MatMulFpQ4", "MatMulPacked"}
 _PACKED_BITS = {"GatherBlockQuantized": "bits", "QMoE": "expert_weight_bits"}

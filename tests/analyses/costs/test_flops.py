@@ -3,6 +3,7 @@
 import math
 import random
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,6 +96,26 @@ CASES = [
         {"hidden_size": 7, "num_layers": 2, "bidirectional": True},
         9 * 2 * 2 * 28 * ((5 + 7) + (14 + 7)),
     ),
+    ("QuantMatmul", [(2, 3, 5), (5, 7), (7,)], (2, 3, 7), {}, 2 * 3 * 5 * 7),
+    ("CusMatMulCube", [(5, 3), (5, 7)], (3, 7), {"transpose_a": True}, 3 * 5 * 7),
+    ("CusBatchMatMul", [(2, 3, 3), (2, 3, 3)], (2, 3, 3), {}, 2 * 3**3),
+    *(
+        ("TransposeBatchMatmulTranspose", [(3, 2, 5), weight, *[None] * 3, b], (3, 2, 7), {}, 210)
+        for weight, b in (((2, 5, 7), NO), ((2, 7, 5), YES))
+    ),
+    ("DenseGrad", [(6, 5), (7, 5), (7,), (6, 7), (6, 7)], [(6, 5), (7, 5)], {}, 2 * (6 * 5 * 7)),
+    ("EinsumGrad", [(3, 5), (5, 7), (3, 7)], [(3, 5), (5, 7)], {"equation": "ij,jk"}, 2 * 105),
+    ("GmmBackward", [(6, 7), (6, 5), (2, 5, 7)], [(6, 5), (2, 5, 7)], {}, 2 * (6 * 5 * 7)),
+    ("GmmV2BackwardFusion", [(6, 7), (2, 5, 7)], (6, 5), {}, 6 * 5 * 7),
+    ("DepthwiseConv2D", [IMAGE, (1, 4, 3, 3)], (2, 4, 5, 5), {}, 2 * 4 * 25 * 9),
+    (
+        "DepthwiseConv2DBackpropInputD",
+        [(1, 4, 3, 3), (2, 4, 5, 5)],
+        IMAGE,
+        {"kernel_size": (3, 3)},
+        2 * 4 * 25 * 9,
+    ),
+    ("Correlate", [(3,), (9,)], (7,), {}, np.correlate(np.ones(3), np.ones(9)).sum()),
     ("Softmax", [(3, 5)], (3, 5), {}, 0),
     ("aten.outer", [(3,), (5,)], (3, 5), {}, 0),
     ("Einsum", [(3,), (5,)], (3, 5), {"equation": "i,j"}, 0),
@@ -201,6 +222,8 @@ def test_a_product_of_ones_sums_to_its_multiplications(seed):
         ("cdist.onnx", 120),
         ("matrix_power.pt2", 1_024),
         ("prompt_flash_attention.mindir", 2_097_152),
+        # TransposeBatchMatmulTranspose, QuantMatmul, Correlate, and the parts of GmmBackward.
+        ("device_products.mindir", 2 * (2 * 3 * 5 * 7 + 3 * 5 * 7 + 7 * 3 + 2 * 6 * 5 * 7)),
         ("scan1000.onnx", 16_384_000),
         ("einsum3.pt2", 2 * (2 * 4 * 5 * 6 + 2 * 4 * 6)),
     ],
@@ -219,6 +242,16 @@ def test_a_list_of_operands_is_read_through_its_tuple():
     dag.add_node("z", op="Einsum", attrs={"equation": "ij,jk"}, outputs=[("float32", (3, 7))])
     dag.add_edge("y", "z", port=0, whole=True)
     assert costs(dag).flops["z"] == 2 * 3 * 5 * 7
+
+
+def test_a_tuple_without_shapes_has_those_of_its_operands():
+    dag = nx.MultiDiGraph()
+    for name, depth in (("a", 5), ("b", 2)):
+        pack = single("MakeTuple", [(3, depth), (depth, 7)], [None, None])
+        pack.add_node("z", op="Einsum", attrs={"equation": "ij,jk"}, outputs=[("float32", (3, 7))])
+        pack.add_edge("y", "z", port=0, whole=True)
+        dag.update(nx.relabel_nodes(pack, {node: name + node for node in pack}))
+    assert costs(dag).flops[["az", "bz"]].tolist() == [2 * 3 * 5 * 7, 2 * 3 * 2 * 7]
 
 
 def test_users_price_their_own_operators():
@@ -268,7 +301,7 @@ def test_a_transformers_backward_pass_costs_twice_its_forward_pass(name):
 @pytest.mark.parametrize(
     ("op", "cause"),
     [
-        ("CusMatMulCube", "products that have no rule"),
+        ("CusMatMulCubeDenseLeft", "products that have no rule"),
         ("com.microsoft.PagedAttention", "depend on the data"),
         ("FusionOp_MatMul_Relu", "types that graphmine does not know"),
         ("mylib.swiglu", "types that graphmine does not know"),

@@ -8,7 +8,8 @@ import graphmine
 from graphmine import GraphmineWarning, costs
 from graphmine.analyses.costs.api import ledger_of
 from graphmine.analyses.costs.ledger import Cost
-from tests.analyses.costs.support import FIXTURES
+from graphmine.model.graph import model_of
+from tests.analyses.costs.support import FIXTURES, single
 from tests.dags import parse
 
 LENET = 6 * 25 + 16 * 6 * 25 + 401 * 120 + 121 * 84 + 85 * 10  # its convolutions have no bias
@@ -89,6 +90,44 @@ def test_weights_are_followed_into_branches(name):
     whole = ledger_of(graphmine.load(FIXTURES / name)).whole
     assert whole.parameters == Cost(2 * (4 + 2))
     assert whole.flops == Cost(8)  # whichever branch is taken
+
+
+def test_a_backward_call_reads_the_weights_that_its_closure_holds():
+    graph = graphmine.load(FIXTURES / "lazy.mindir")
+    ledger, model = ledger_of(graph), model_of(graph)
+    calls = [model.store.names[run.node] for run in model.runs]
+    layer = 4 * 32 * 32 + 3 * 32 * 64 + 2 * 32
+    assert [ledger.named([call]).parameters for call in calls] == [Cost(layer)] * 8
+    assert ledger.named(calls[4:]).parameters == Cost(4 * layer)
+    assert ledger.named([calls[0], calls[-1]]).parameters == Cost(layer)  # the same layer's
+
+
+def test_a_call_of_a_chosen_branch_reads_the_weights_of_all_branches():
+    graph = graphmine.load(FIXTURES / "branches.mindir")
+    model = model_of(graph)
+    call = model.store.names[model.runs[0].node]
+    assert ledger_of(graph).named([call]).parameters == Cost(2 * (4 + 2))
+
+
+def test_results_that_anf_ir_gives_no_shape_are_as_large_as_their_operands(real):
+    graph = real("resnet50")
+    table, types = costs(graph), dict(graph.to_networkx().nodes(data="op"))
+    sizes = table.bytes.groupby(types).sum()
+    channels = 1660  # of all normalisations, which each return an image and four statistics
+    assert sizes["BatchNorm"] == sizes["Conv2D"] + 4 * 4 * channels
+    assert table.bytes.sum(skipna=False) == 3_883_304
+    # The plan leaves out views, what the optimizer writes, the loss, and the unread batch means.
+    other = sizes[["Flatten", "Reshape", "ApplyMomentum", "AssignAdd"]].sum() + 4 + 4 * channels
+    assert graphmine.frequent(graph, plan=True, top=1).attrs["bytes"] == table.bytes.sum() - other
+    table = costs(real("bert_finetune"))
+    updates = table.bytes[table.index.str.contains("/AdamWeightDecay-op")]
+    assert updates.sum(skipna=False) == 3 * 4 * table.parameters.sum()  # with two moments each
+
+
+def test_a_lower_bound_has_all_outputs_of_known_size():
+    graph = graphmine.Graph.from_networkx(single("TopK", [(9,)], [(3,), ("k",)]))
+    assert ledger_of(graph).whole.bytes == Cost(3 * 4, partial=True)
+    assert costs(graph).bytes.isna()["y"]
 
 
 def test_a_lost_body_leaves_the_flops_open():

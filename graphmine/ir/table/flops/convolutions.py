@@ -42,6 +42,11 @@ def depthwise_gradient(op: Product) -> int:
     return prod(op.inputs[op.ports[-1]]) * (size * size if isinstance(size, int) else prod(size))
 
 
+def correlation(op: Product) -> int:
+    """The shorter of two sequences is the filter."""
+    return prod(op.outputs[0]) * min(op.inputs[0][0], op.inputs[1][0])
+
+
 def time_major(op: Product) -> int:
     """The weight is (kernel, input channels, output channels)."""
     return prod(op.outputs[0]) * prod(op.inputs[1][:2])

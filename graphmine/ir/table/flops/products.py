@@ -31,6 +31,11 @@ def projection(op: Product) -> int:
     return prod(op.inputs[0]) * op.outputs[0][-1]
 
 
+def permuted(op: Product) -> int:
+    """Each element of the input meets each column of a weight, in any order of the other axes."""
+    return prod(op.inputs[0]) * op.inputs[1][-2 if op.setting("transpose_b", 5) else -1]
+
+
 def rows(op: Product, *weights: int) -> int:
     """Each row of the input, such as a step of a sequence, meets all of the weights given."""
     return prod(op.inputs[0][:-1]) * sum(prod(op.inputs[port]) for port in weights if op.has(port))
@@ -85,6 +90,12 @@ def grouped_lists(op: Product) -> int:
     if len(set(widths)) == 1:
         return sum(map(prod, inputs)) * widths[0]
     return sum(prod(shape) * width for shape, width in zip(inputs, widths, strict=True))
+
+
+def grouped_gradient(op: Product, weights: int) -> int:
+    """One gradient of `grouped_lists`. Each row of the result's gradient meets one matrix."""
+    (size,) = {prod(shape[-2:]) for shape in op.tensors(weights)}
+    return sum(prod(shape[:-1]) for shape in op.tensors(0)) * size
 
 
 def feed_forward(op: Product) -> int:
@@ -207,6 +218,11 @@ def einsum(op: Product, first: int = 0) -> int:
 
     kept = {index for operand in operands for index in operand if is_kept(index)}
     return _contract(operands, kept, op.attrs.get("path") or ())
+
+
+def differentiated_einsum(op: Product) -> int:
+    """The `einsum` whose operands come before the gradient of its result."""
+    return einsum(op._replace(ports=op.ports[:-1]))
 
 
 def _contract(operands: list[_Axes], kept: Collection[Hashable], path: Sequence[int]) -> int:
