@@ -1,6 +1,7 @@
 """A PyTorch module or `ExportedProgram` gives what its file gives."""
 
 import copy
+import traceback
 
 import pytest
 
@@ -84,6 +85,8 @@ def test_a_failed_export_is_one_error_with_the_cause(capfd):
     assert "data-dependent" in str(got.value)
     assert "\n" not in str(got.value)
     assert type(got.value.__cause__).__module__.startswith("torch")
+    frames = traceback.extract_tb(got.value.__cause__.__traceback__)
+    assert [frame.line for frame in frames] == ["return x if x.sum() > 0 else -x"]
     assert capfd.readouterr() == ("", "")
 
 

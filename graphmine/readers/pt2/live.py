@@ -8,6 +8,7 @@ import io
 import logging
 from collections.abc import Iterator
 from functools import partial
+from types import TracebackType
 from typing import Any
 
 from graphmine.errors import GraphError, GraphmineError
@@ -60,9 +61,20 @@ def _one_error(failure: str) -> Iterator[None]:
             yield
     except Exception as error:  # the module's own code runs, and may raise anything
         cause = next(iter(str(error).strip().splitlines()), "")
+        error.__traceback__ = _outside_torch(error.__traceback__)
         raise GraphError(f"{failure}: {type(error).__name__}: {cause}") from error
     finally:
         logging.disable(disabled)
+
+
+def _outside_torch(entry: TracebackType | None) -> TracebackType | None:
+    """Return a traceback with only the frames of the model's own code. Torch's fill ten screens."""
+    if entry is None:
+        return None
+    frame, rest = entry.tb_frame, _outside_torch(entry.tb_next)
+    if frame.f_globals.get("__name__", "torch").partition(".")[0] in ("torch", "graphmine"):
+        return rest
+    return TracebackType(rest, frame, entry.tb_lasti, entry.tb_lineno)
 
 
 def _data(tensors: dict[str, Any], name: str, _: TensorType, is_trained: bool) -> TensorData:
