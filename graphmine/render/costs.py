@@ -34,7 +34,9 @@ def format_figure(figure: Cost, column: str) -> str:
 def _three_digits(amount: float, column: str) -> str:
     if not amount:
         return "0"
-    value = float(f"{min(amount, 1e99) * (1e9 if column == 'seconds' else 1):.3g}")
+    amount = min(amount, 1e99)
+    amount = amount * 1e9 if column == "seconds" else max(round(amount), 1)  # a mean has fractions
+    value = float(f"{amount:.3g}")
     units = _UNITS.get(column, _COUNTS)
     power = sum(value >= 1000**each for each in range(1, len(units)))
     return f"{value / 1000**power:g}{units[power]}"

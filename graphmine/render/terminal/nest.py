@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import count, groupby
 
@@ -31,7 +31,7 @@ _NAME, _PATH, _LISTED, _LINE, _WIDTH = 44, 30, 24, 100, 120  # characters
 
 @dataclass(eq=False)
 class Row:
-    """Siblings of one family."""
+    """A line of the table: siblings of one family, and the lines under it."""
 
     blocks: list[Block]
     rows: list["Row"] = field(default_factory=list)  # within its commonest block, once opened
@@ -135,7 +135,7 @@ def _table(shown: list[tuple[Row, str]], ledger: Ledger | None) -> list[str]:
     for_name = min(room - for_path, _NAME)
     cells = [
         [
-            indent + clip(row.name, max(for_name - len(indent), 12)),
+            indent + _short_name(row.name, max(for_name - len(indent), 12)),
             *own,
             _fitted(path, for_path),
         ]
@@ -153,10 +153,19 @@ def advice_lines(advice: Advice) -> list[str]:
 
 
 def _open(row: Row, blocks: list[Block], depth: int | None) -> None:
-    """Give a row for each run of one family. If those are too many, give one for each family."""
+    """Give a row for each run of one family. If those are too many, give one for each family.
 
-    def family(block: Block) -> tuple[int | None, int | None]:
-        return block.family, block.id if block.family is None else None
+    Families that no module names count as one if they hold the same types, since their rows would
+    read alike: the updates of an optimizer may differ only in the inputs of their bookkeeping.
+    """
+    kinds: dict[int, Hashable] = {}
+    for block in blocks:
+        if block.family is not None:
+            is_listed = block.evidence != MODULE and not block.name.endswith("…")
+            kinds.setdefault(block.family, block.name if is_listed else block.family)
+
+    def family(block: Block) -> Hashable:
+        return (block.id,) if block.family is None else kinds[block.family]
 
     row.rows = [Row(list(run)) for _, run in groupby(blocks, family)]
     if len(row.rows) > _MOST_SIBLINGS:
@@ -238,6 +247,16 @@ def _path(row: Row) -> str:
     if rest and (len(listed) > _LISTED or rest[-1].isdigit()):
         return f"{first} to {rest[-1]}"
     return listed
+
+
+def _short_name(name: str, width: int) -> str:
+    """Return a name in `width` characters. A list of types ends with a whole one, if one fits.
+
+    >>> _short_name("Conv2D+BatchNorm+ReLU", 20), _short_name("BertEncoderCell", 12)
+    ('Conv2D+BatchNorm+…', 'BertEncoder…')
+    """
+    whole, plus, _ = name[: width - 1].rpartition("+")
+    return f"{whole}+…" if plus and len(name) > width else clip(name, width)
 
 
 def _fitted(path: str, width: int) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -72,8 +73,21 @@ def _members(paths: list[str], listed: int | None) -> tuple[str, list[str]]:
     names = ["/".join(each[len(head) : len(each) - len(tail)]) for each in split[:listed]]
     rest = f" and {len(paths) - len(names):,} more" if len(names) < len(paths) else ""
     if not head and not tail:
-        return "", wrap(", ".join(names) + rest, _WIDTH)
-    return "/".join([*head, "*", *tail]), wrap(f"* = {', '.join(names)}{rest}", _WIDTH)
+        return "", _lines(", ".join(names) + rest)
+    return "/".join([*head, "*", *tail]), _lines(f"* = {', '.join(names)}{rest}")
+
+
+def _lines(listing: str) -> list[str]:
+    """Break a list of scopes after commas, and a scope that is still too long after slashes."""
+    lines = []
+    for line in wrap(listing, _WIDTH):
+        first, *rest = re.split("(?<=/)", line)
+        lines.append(first)
+        for segment in rest:
+            if len(lines[-1]) + len(segment) > _WIDTH:
+                lines.append("    ")
+            lines[-1] += segment
+    return lines
 
 
 def _shared_start(paths: list[list[str]]) -> list[str]:
