@@ -2,7 +2,9 @@
 
 from base64 import b64encode
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
 from graphmine.analyses.nest.api import nest
 from graphmine.errors import GraphmineError
@@ -30,6 +32,13 @@ from graphmine.text import as_markup, plural
 _ROWS, _BEST_PATTERNS = 30, 10
 
 
+class _Coloured(NamedTuple):
+    """A pattern's name in a table, after a square of its colour."""
+
+    name: str
+    colour: str
+
+
 def pattern_picture(pattern: Definition) -> str:
     """Return a pattern as SVG. One that is too large to lay out is folded first."""
     edges = Counter((source, target) for source, _, target, _ in pattern.edges)
@@ -46,26 +55,18 @@ def pattern_picture(pattern: Definition) -> str:
 def result_tables(result: Result) -> str:
     """Return the metrics and the best patterns as HTML."""
     metrics = asdict(result.metrics)
-    rows = []
     listed = [row_of(result, pattern) for pattern in result.patterns[:_ROWS]]
     short = shorten_scopes(row[-1] for row in listed)
-    for number, name, *counts, scope in listed:
-        swatch = f'<span style="color:{colours(number)[1]}">■</span> '
-        cells = [
-            _cell(number),
-            _cell(name, swatch),
-            *map(_cell, counts),
-            _cell(short[scope]),
-        ]
-        rows.append("".join(cells))
+    rows = [
+        (number, _Coloured(name, colours(number)[1]), *counts, short[scope])
+        for number, name, *counts, scope in listed
+    ]
     parts = [
         f"<p><b>{as_markup(heading(result))}</b></p>",
-        _table(list(metrics), ["".join(map(_cell, metrics.values()))]),
-        _table(list(COLUMNS), rows) if rows else "<p>Nothing repeats.</p>",
+        _table(metrics, [list(metrics.values())]),
+        _table(COLUMNS, rows) if rows else "<p>Nothing repeats.</p>",
+        _more(len(result.patterns) - _ROWS, "pattern"),
     ]
-    if len(result.patterns) > _ROWS:
-        hidden = plural(len(result.patterns) - _ROWS, "more pattern")
-        parts.append(f"<p>and {hidden} (<code>to_frame()</code> has them all)</p>")
     return f"<div>{''.join(parts)}</div>"
 
 
@@ -82,12 +83,14 @@ def dictionary_display(dictionary: Dictionary) -> str:
             f'<img alt="graphs by patterns" width="{figure.get_figwidth() * 100:.0f}" '
             f'style="max-width:100%" src="data:image/png;base64,{content}">'
         )
-    parts = [f"<p><b>{title}</b><br>{lengths}</p>", picture]
-    for headers, rows in (
-        (DICTIONARY_COLUMNS, pattern_rows(dictionary)[:_BEST_PATTERNS]),
-        (GRAPH_COLUMNS, graph_rows(dictionary)),
-    ):
-        parts.append(_table(list(headers), ["".join(map(_cell, row)) for row in rows]))
+    best = pattern_rows(dictionary)[:_BEST_PATTERNS]
+    parts = [
+        f"<p><b>{title}</b><br>{lengths}</p>",
+        picture,
+        _table(DICTIONARY_COLUMNS, best) if best else "",
+        _more(len(dictionary.patterns) - _BEST_PATTERNS, "pattern"),
+        _table(GRAPH_COLUMNS, graph_rows(dictionary)),
+    ]
     return f"<div>{''.join(parts)}</div>"
 
 
@@ -101,13 +104,10 @@ def diff_table(change: Diff) -> str:
     ]
     parts = [f"<p><b>{title}</b><br>{counts}</p>"]
     if rows:
-        headers = ["count", "change", "block", "phase", "where"]
-        parts.append(_table(headers, ["".join(map(_cell, each)) for each in cells]))
+        parts.append(_table(["count", "change", "block", "phase", "where"], cells))
     if rows and rows[0].notes:
         parts.append(f"<p>{'<br>'.join(map(as_markup, note_lines(rows[0])))}</p>")
-    if len(rows) > _ROWS:
-        hidden = plural(len(rows) - _ROWS, "more row")
-        parts.append(f"<p>and {hidden} (<code>to_frame()</code> has them all)</p>")
+    parts.append(_more(len(rows) - _ROWS, "row"))
     return f"<div>{''.join(parts)}</div>"
 
 
@@ -116,7 +116,10 @@ def _place(row: Row) -> tuple[str, str, str]:
 
 
 def inline_page(hierarchy: Hierarchy) -> str:
-    """Return the page in a frame that keeps it apart from the notebook."""
+    """Return the page in a frame that keeps it apart from the notebook.
+
+    A notebook that is not trusted drops the frame, and shows the text within it.
+    """
     document = (
         to_html(fold_with_costs(hierarchy))
         .replace("&", "&amp;")
@@ -126,17 +129,32 @@ def inline_page(hierarchy: Hierarchy) -> str:
     return (
         '<div><iframe sandbox="allow-scripts allow-downloads" title="graphmine" '
         f"style=\"width:100%;height:720px;border:1px solid #d9dee6\" srcdoc='{document}'>"
+        f"{as_markup(hierarchy.graph.name)}: trust this notebook, or run the cell, to see the page."
         "</iframe></div>"
     )
 
 
-def _table(headers: list[str], rows: list[str]) -> str:
-    head = "".join(f"<th>{name}</th>" for name in headers)
-    body = "".join(f"<tr>{row}</tr>" for row in rows)
-    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+def _table(headers: Iterable[str], rows: Sequence[Sequence[object]]) -> str:
+    """Return some rows as a table, in which numbers align right and all else left."""
+    sides = ["right" if isinstance(value, int | float) else "left" for value in rows[0]]
+
+    def row(tag: str, values: Iterable[object]) -> str:
+        cells = zip(sides, map(_cell, values), strict=True)
+        return "".join(f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in cells)
+
+    body = "".join(f"<tr>{row('td', each)}</tr>" for each in rows)
+    return f"<table><thead><tr>{row('th', headers)}</tr></thead><tbody>{body}</tbody></table>"
 
 
-def _cell(value: object, prefix: str = "") -> str:
+def _cell(value: object) -> str:
+    if isinstance(value, _Coloured):
+        return f'<span style="color:{value.colour}">■</span> {as_markup(value.name)}'
     if isinstance(value, str):
-        return f'<td style="text-align:left">{prefix}{as_markup(value)}</td>'
-    return f"<td>{value:,.3f}</td>" if isinstance(value, float) else f"<td>{value:,}</td>"
+        return as_markup(value)
+    return f"{value:,.3f}" if isinstance(value, float) else f"{value:,}"
+
+
+def _more(left: int, noun: str) -> str:
+    """Return a line about the rows that a table leaves out, if any."""
+    more = f"<p>and {plural(left, f'more {noun}')} (<code>to_frame()</code> has them all)</p>"
+    return more * (left > 0)
