@@ -44,4 +44,7 @@ def odd_layers(count=6, odd=(4,)):
 
 def page_data(html):
     packed = re.search(r'id="data" type="text/plain">(.*?)</script>', html)[1]
-    return json.loads(zlib.decompress(base64.b64decode(packed)))
+    data = json.loads(zlib.decompress(base64.b64decode(packed)))
+    for screen in data["screens"]:
+        screen["boxes"] = [data["boxes"][number] for number in screen["shown"]]
+    return data

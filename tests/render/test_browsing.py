@@ -315,3 +315,22 @@ def test_two_pages_work_inside_one_notebook(page, nested, tmp_path):
     expect(second.locator("#step-number")).to_have_value("1")
     expect(first.locator("#step-number")).to_have_value("7")
     assert page.url == notebook.as_uri()
+
+
+def test_a_page_in_a_notebook_fits_a_frame_that_was_hidden_and_lets_it_scroll(page, tmp_path):
+    notebook = tmp_path / "notebook.html"
+    inline = nest(odd_layers())._repr_html_()
+    notebook.write_text(f'<main hidden>{inline}</main><p style="height:300vh">', "utf-8")
+    page.goto(notebook.as_uri())
+    frame = page.frames[1]
+    frame.wait_for_selector("body[aria-busy=false]", state="attached")
+    frame.evaluate("addEventListener('resize', (e) => e.stopImmediatePropagation(), true)")
+    page.evaluate("document.querySelector('main').hidden = false")
+    frame.wait_for_function("camera.scale > 1")
+    page.mouse.move(1300, 400)
+    page.mouse.wheel(0, 100)
+    page.wait_for_function("scrollY === 100")
+    page.mouse.click(1300, 400)
+    page.mouse.wheel(0, 200)
+    frame.wait_for_function("camera.scale < 1")
+    assert page.evaluate("scrollY") == 100

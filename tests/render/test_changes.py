@@ -5,6 +5,7 @@ import pytest
 
 import graphmine
 from graphmine.cli.main import main
+from graphmine.model.graph import model_of
 from graphmine.render.page.changes import diff_to_html, overlay
 from graphmine.render.page.document import Entry, Marks
 from graphmine.render.screens.folding import fold_hierarchy
@@ -14,15 +15,16 @@ from tests.dags import GRAPHS, inputs, operators, random_dag
 from tests.render.models import odd_layers, page_data
 
 
-def pairs():
-    yield from map(edited, range(25))
-    yield from ((random_dag(seed, 100), random_dag(seed + 1, 90)) for seed in range(6))
-    yield ALEXNET, LENET
+@pytest.fixture(scope="module")
+def changes():
+    unrelated = ((random_dag(seed, 100), random_dag(seed + 1, 90)) for seed in range(6))
+    return [
+        graphmine.diff(*pair) for pair in (*map(edited, range(25)), *unrelated, (ALEXNET, LENET))
+    ]
 
 
-def test_the_overlay_keeps_the_second_graph_and_folds_at_every_level():
-    for a, b in pairs():
-        change = graphmine.diff(a, b)
+def test_the_overlay_keeps_the_second_graph_and_folds_at_every_level(changes):
+    for change in changes:
         hierarchy, renamed = overlay(change)
         graph, ghosts = hierarchy.graph, [renamed[name] for name in change.removed]
         assert sorted(operators(graph)) == sorted([*operators(change.b), *ghosts])
@@ -38,9 +40,8 @@ def test_the_overlay_keeps_the_second_graph_and_folds_at_every_level():
             assert nx.is_directed_acyclic_graph(nx.DiGraph((u, v) for u, v in ends if u != v))
 
 
-def test_every_difference_is_marked_and_listed():
-    for a, b in list(pairs())[::4]:
-        change = graphmine.diff(a, b)
+def test_every_difference_is_marked_and_listed(changes):
+    for change in changes[::4]:
         marks = page_data(diff_to_html(change))["marks"]
         kinds = [kind for _, kind, _ in marks["operators"]]
         for kind in ("removed", "added", "changed"):
@@ -55,6 +56,14 @@ def test_removed_operators_lie_in_their_own_layers():
     assert [where[renamed[name]] for name in change.removed] == [
         f"net.layers.{n}" for n in range(6)
     ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_nothing_is_warned_of_the_overlay():
+    change = graphmine.diff(layers(), layers(widths={3: "batch"}))
+    with pytest.warns(graphmine.GraphmineWarning, match="shapes are dynamic"):
+        model_of(overlay(change)[0].graph).labels("detailed")
+    assert page_data(diff_to_html(change))["marks"]["entries"]
 
 
 def test_the_list_leads_to_a_removed_operator(page, tmp_path):

@@ -197,6 +197,32 @@ def test_a_page_opens_on_the_forward_phase_with_text_of_ten_pixels(visit, nested
     expect(page.locator(".box.pattern, .box.module").first).to_be_in_viewport(ratio=1)
 
 
+def test_a_crowded_first_screen_keeps_its_text_readable(page, visit, nested):
+    page.set_viewport_size({"width": 1024, "height": 640})
+    visit(nested("resnet50")).select_option("#shade", "flops")
+    assert page.evaluate("camera.scale") < 0.7
+    sizes = page.evaluate("""() => [...document.querySelectorAll("#picture :is(text, tspan)")].map(
+      (each) => parseFloat(getComputedStyle(each).fontSize) * each.getScreenCTM().a)""")
+    assert min(sizes) >= 9.99
+    faults = page.evaluate("""() => [...document.querySelectorAll(".box")].filter((box) => {
+      const face = box.querySelector(".face").getBBox();
+      const lines = [...box.querySelectorAll(":scope > text")].map((each) => each.getBBox());
+      return !lines.length || lines.some(({ y, width, height }) =>
+        width > face.width || y < face.y - 1 || y + height > face.y + face.height + 1);
+    }).map((box) => box.textContent)""")
+    assert faults == []
+    lines = page.locator(".box > text")
+    few = lines.all_text_contents()
+    with page.expect_download() as download:
+        page.click("#save-svg")
+    assert lines.all_text_contents() == few
+    page.locator("#canvas").focus()
+    press(page, "+ +")
+    every = lines.all_text_contents()
+    saved = ElementTree.parse(download.value.path()).findall(".//*[@data-box]/{*}text")
+    assert len(few) < len(every) and ["".join(each.itertext()) for each in saved] == every
+
+
 def test_nothing_overlaps_in_a_small_window(bert):
     bert.set_viewport_size({"width": 1024, "height": 700})
     find(bert, "layers.3 softmax")

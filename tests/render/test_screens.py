@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from functools import cache
 from itertools import accumulate, groupby, pairwise
 
 import networkx as nx
@@ -54,7 +55,8 @@ def check_page(folding):
             elif not box["isGroup"]:
                 assert blocks.issuperset((ops.start, ops.stop) for ops in own)
     assert sorted(reached) == list(range(len(folding.graph)))
-    assert nx.is_directed_acyclic_graph(nx.DiGraph(list(first_screen(folding).edges)))
+    first = nx.DiGraph((source, target) for source, target, *_ in data["screens"][0]["edges"])
+    assert nx.is_directed_acyclic_graph(first)
     return data
 
 
@@ -62,17 +64,18 @@ def titles(nodes):
     return [(node.lines[0].text, node.copies) for node in nodes]
 
 
+folded = cache(fold_with_costs)  # several tests look at each real graph
+
+
 def runs_of(hierarchy):
-    return [
-        (n.lane, n.copies) for n in first_screen(fold_hierarchy(hierarchy)).nodes if n.copies > 1
-    ]
+    return [(n.lane, n.copies) for n in first_screen(folded(hierarchy)).nodes if n.copies > 1]
 
 
 @pytest.mark.parametrize(
     "name", ["lenet", "alexnet", "resnet50", "mobilenetv2", "bert_finetune", "bert_pretrain"]
 )
 def test_real_graphs(nested, name):
-    data = check_page(fold_with_costs(nested(name)))
+    data = check_page(folded(nested(name)))
     assert len(data["screens"][0]["boxes"]) <= 50
 
 
@@ -156,7 +159,7 @@ def test_bert_is_three_runs(nested):
         ("backward", 24),
         ("optimizer", 398),
     ]
-    nodes = first_screen(fold_hierarchy(nested("bert_pretrain", forward=True))).nodes
+    nodes = first_screen(folded(nested("bert_pretrain", forward=True))).nodes
     assert [node.lines[0][1] for node in nodes if node.copies == 24] == ["BertEncoderCell"]
 
 
@@ -184,7 +187,7 @@ def test_parallel_copies_are_one_box_and_edges_are_counted():
 
 def test_no_pattern_opens_onto_two_or_three_boxes(nested):
     for name in ("resnet50", "mobilenetv2", "bert_pretrain"):
-        for screen in Planner(fold_hierarchy(nested(name, forward=True))).all():
+        for screen in Planner(folded(nested(name, forward=True))).all():
             blocks = [box for box in screen.boxes if box.copies and box.copies[0].children]
             assert sum(len(box.copies) or 1 for box in screen.boxes) > 3 or not blocks
 
@@ -239,7 +242,7 @@ def test_copies_that_take_turns_are_stacked_only_if_they_are_a_row():
 
 
 def test_a_block_on_its_own_has_the_colour_of_its_class(nested):
-    nodes = first_screen(fold_hierarchy(nested("mobilenetv2", forward=True))).nodes
+    nodes = first_screen(folded(nested("mobilenetv2", forward=True))).nodes
     layers = [node for node in nodes if node.lines[0].text == "InvertedResidual"]
     assert [node.copies for node in layers] == [1, 16]
     assert layers[0].hue == layers[1].hue is not None

@@ -1,5 +1,6 @@
 """The page of a diff: the second graph, with the removed operators of the first put back."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +10,7 @@ from itertools import dropwhile, filterfalse
 import networkx as nx
 
 from graphmine.analyses.diff.layers import blocks_of
+from graphmine.errors import GraphmineWarning
 from graphmine.ir.convert import node_data
 from graphmine.model.graph import Graph, model_of
 from graphmine.patterns.diff import VALUES, Diff, Row, rows_of, totals, uncompared_operators
@@ -43,7 +45,9 @@ def diff_to_html(change: Diff) -> str:
         cases = [[*names, *b] for names, (_, b) in zip(went, row.cases, strict=True)]
         entries.append(Entry(_title(row), row.count, cases))
     verdict, files = totals(change).capitalize(), (change.a.name, change.b.name)
-    return to_html(fold_hierarchy(hierarchy), Marks(marks, entries, verdict, files))
+    # The overlay is no graph of the user's, so nothing about it is worth a warning.
+    with warnings.catch_warnings(action="ignore", category=GraphmineWarning):
+        return to_html(fold_hierarchy(hierarchy), Marks(marks, entries, verdict, files))
 
 
 def _title(row: Row) -> str:

@@ -1,4 +1,4 @@
-"""The self-contained page: every screen laid out beforehand, and the data to move among them."""
+"""The self-contained page: every screen planned beforehand, and the data to move among them."""
 
 import base64
 import json
@@ -39,7 +39,17 @@ from graphmine.text import as_markup, printable
 # They share one scope. `main` comes last, as it starts the others.
 _SCRIPTS = (
     *("dom", "graph", "ranges", "places", "parts", "costs", "marks", "diff"),
-    *("labels", "picture", "emphasis", "spread", "camera", "pointer", "save"),
+    *(
+        "labels",
+        "layout",
+        "lettering",
+        "picture",
+        "emphasis",
+        "spread",
+        "camera",
+        "pointer",
+        "save",
+    ),
     *("state", "moves", "twins", "stepper", "bar", "list", "details", "panel"),
     *("numbered", "search", "keys", "main"),
 )
@@ -119,7 +129,7 @@ def _page_data(folding: Folding, marks: Marks | None) -> dict[str, Any]:
         "notes": cost_notes(ledger) if ledger else [],
         **_describe_parts(folding, number),
         "marks": _describe_marks(marks or Marks(), folding, number),
-        "screens": describe_screens(screens, numbering, labeller, folding),
+        **describe_screens(screens, numbering, labeller, folding),
         "hues": {hue: [hue_degrees(hue), *colours(hue)] for hue in sorted(hues)},
         "geometry": {"lines": LINES, "stack": STACK, "strip": STRIP},
     }

@@ -2,6 +2,7 @@
 
 import colorsys
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from graphmine.ir.table import is_silent
@@ -47,7 +48,13 @@ class Drawing:
 
 def operator_node(op: str) -> Node:
     """Return the node of an operator of some type."""
-    return Node("bookkeeping" if is_silent(op) else "operator", [Line("title", clip(op))])
+    role, title = _role_and_title(op)
+    return Node(role, [title])
+
+
+@lru_cache(maxsize=65536)
+def _role_and_title(op: str) -> tuple[str, Line]:
+    return "bookkeeping" if is_silent(op) else "operator", Line("title", clip(op))
 
 
 def hue_degrees(number: int) -> int:

@@ -148,7 +148,7 @@ class Labeller:
         store, op = self._model.store, box.ops[0]
         stored, node = self._model.operators.node.item(op), operator_node(self._types[op])
         node.copies, columns = len(box.ops), self.columns
-        if path := span([part.module and within(part, screen.part) for part in box.copies]):
+        if box.copies[0].module and (path := span([within(p, screen.part) for p in box.copies])):
             node.lines[0] = node.lines[0]._replace(aside=clip_start(path, _NARROW))
         if node.copies == 1:
             if weight := self._weight_of(stored, screen):

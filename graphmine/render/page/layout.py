@@ -62,7 +62,7 @@ def badge_width(node: Node) -> float:
     return 10 + 11 * len(f"×{node.copies}") if node.copies > 1 else 0
 
 
-def _size(node: Node) -> Point:
+def box_size(node: Node) -> Point:
     """Return a box's size. Widths come in steps, so that similar screens share a layout."""
     width = max(map(line_width, node.lines)) + 16 + badge_width(node)
     height = sum(LINES[line.style][0] for line in node.lines) + STRIP * node.has_strip
@@ -87,7 +87,7 @@ def _columns(text: str) -> float:
 
 def _lane(drawing: Drawing, name: str, spacing: float, dot: Dot) -> Layout:
     """Return the layout that Graphviz gives the nodes of one lane."""
-    sizes = {key: _size(node) for key, node in enumerate(drawing.nodes) if node.lane == name}
+    sizes = {key: box_size(node) for key, node in enumerate(drawing.nodes) if node.lane == name}
     edges = [ends for ends in drawing.edges if ends[0] in sizes and ends[1] in sizes]
     statements = [
         f"nodesep=0.2 ranksep={spacing} nslimit=8 mclimit=0.5",

@@ -1,8 +1,9 @@
 """Screens as the page stores them: laid out, with inputs, outputs and what each box opens onto."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import lru_cache
+from itertools import compress, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,32 +15,33 @@ from graphmine.model.model import Model
 from graphmine.render.page.drawing import Drawing, Line, Node, clip
 from graphmine.render.page.graphviz import find_dot
 from graphmine.render.page.labels import Labeller
-from graphmine.render.page.layout import Layout, badge_width, lay_out
+from graphmine.render.page.layout import Layout, badge_width, box_size, lay_out
 from graphmine.render.page.svg import count_position
+from graphmine.render.screens.boxes import Box
 from graphmine.render.screens.folding import Folding
 from graphmine.render.screens.planner import Numbering, Screen, copies_in
 
 _SAMPLE = 6  # the copies of a screen whose inputs and outputs get a place in its layout
 _MOST = 8  # inputs drawn, and outputs
+_PLACED = 2000  # the boxes that Graphviz lays out, as that takes longer than all else about a box
 
-
-class Use(NamedTuple):
-    """Where a value is read or made."""
-
-    position: int  # of an operator on the screen
-    operand: int | None  # which of its inputs reads the value; None if it makes the value
-
-
+# Where a value is read or made: an operator's position on the screen, and which of its inputs
+# reads the value, or None if it makes the value.
+Use = tuple[int, int | None]
 Value = tuple[Use, ...]  # a value that enters or leaves a screen, by its uses there
 
 
 def describe_screens(
     screens: list[Screen], numbering: Numbering, labeller: Labeller, folding: Folding
-) -> list[dict[str, Any]]:
-    """Return the data of each screen, for `picture.js` and `places.js`."""
+) -> dict[str, Any]:
+    """Return the screens, and the distinct boxes that they list by number, for `places.js`.
+
+    Graphviz lays out the outermost screens. A large graph with few repeats has thousands more, of
+    which few are ever opened, so `layout.js` lays out each of those when it is.
+    """
     number = {screen: index for index, screen in enumerate(screens)}
     boundary, dot = _Boundary(folding.model), lru_cache(maxsize=512)(find_dot())
-    described = []
+    distinct, described, drawn = _Boxes(), [], 0
     for screen in screens:
         starts, size = sorted(numbering.starts[screen]), screen.size
         chosen = sorted({starts[(len(starts) - 1) * n // (_SAMPLE - 1)] for n in range(_SAMPLE)})
@@ -47,16 +49,65 @@ def describe_screens(
         values = [] if screen is screens[0] else boundary.of(samples)
         drawing = labeller.draw(screen)
         _add_values(drawing, screen, values, samples, folding)
-        picture = _picture(drawing, lay_out(drawing, dot))
-        for box, stored in zip(screen.boxes, picture["boxes"], strict=False):
-            copies = copies_in(screen, box)
-            stored["sizes"] = [len(ops) for ops, _ in copies]
-            stored["opens"] = copies[0].screen and [number[each] for _, each in copies if each]
-            stored["isGroup"] = box.inside is not None
-        for value, stored in zip(values, picture["boxes"][len(screen.boxes) :], strict=True):
-            stored["uses"] = value
+        contents = [_contents(screen, box, number) for box in screen.boxes] + [None] * len(values)
+        picture = {
+            "shown": list(map(distinct.number, drawing.nodes, contents)),
+            "values": values,
+            "edges": [[*ends, count] for ends, count in drawing.edges.items()],
+            "lanes": [],
+        }
+        if drawn <= _PLACED:
+            _place(picture, drawing, lay_out(drawing, dot))
+        drawn += len(drawing.nodes)
         described.append(picture)
-    return described
+    return {"screens": described, "boxes": distinct.described}
+
+
+class _Contents(NamedTuple):
+    """What a box stands for."""
+
+    sizes: tuple[int, ...]  # the operators in each copy
+    opens: tuple[int, ...] | None  # the screen of each copy
+    is_group: bool = False
+
+
+_ONE_OPERATOR = _Contents((1,), None)
+
+
+def _contents(screen: Screen, box: Box, number: dict[Screen, int]) -> _Contents:
+    if len(box.ops) == 1 and box.is_operator:
+        return _ONE_OPERATOR
+    copies = copies_in(screen, box)
+    opens = tuple([number[each] for _, each in copies if each])
+    return _Contents(tuple([len(ops) for ops, _ in copies]), opens or None, box.inside is not None)
+
+
+class _Boxes:
+    """Describes each distinct box once, however many screens have it."""
+
+    def __init__(self) -> None:
+        self.described: list[dict[str, Any]] = []
+        self._numbers: dict[Hashable, int] = {}
+
+    def number(self, node: Node, contents: _Contents | None) -> int:
+        """Return a box's place in `described`. An input or an output has no contents."""
+        look = node.role, node.lane, node.hue, node.copies, node.is_scattered, node.has_strip
+        number = self._numbers.setdefault((look, contents, *node.lines), len(self.described))
+        if number == len(self.described):
+            box: dict[str, Any] = {
+                "role": node.role,
+                "size": box_size(node),
+                "lines": node.lines,
+                "lane": node.lane,
+                "hue": node.hue,
+                "count": node.copies,
+                "isStack": node.is_stack,
+                "badge": badge_width(node),
+                "hasStrip": node.has_strip,
+            }
+            box.update(zip(("sizes", "opens", "isGroup"), contents or (), strict=False))
+            self.described.append(box)
+        return number
 
 
 def _add_values(
@@ -75,8 +126,8 @@ def _add_values(
         if operand is not None:
             inputs = (store.inputs(nodes[ops[position]])[operand:][:1] for ops in samples)
             texts = [_origin(store.edges.source.item(e), folding) for each in inputs for e in each]
-        for use in value:
-            box = box_at[use.position]
+        for position, _ in value:
+            box = box_at[position]
             drawing.edges[(box, own) if operand is None else (own, box)] = 1
         drawing.nodes.append(Node("stub", [Line("shape", clip(max(texts, key=len)))]))
 
@@ -84,40 +135,18 @@ def _add_values(
 def _origin(node: int, folding: Folding) -> str:
     """Return the label of an input: the weight that it loads, or its producer's type."""
     store = folding.model.store
-    weights = folding.weights_of(node) if Trait.LOADS in store.entries[node].traits else []
-    return weights[0] if weights else f"from {store.op[node]}"
+    weights = folding.weights_of(node)
+    is_load = weights and Trait.LOADS in store.entries[node].traits
+    return weights[0] if is_load else f"from {store.op[node]}"
 
 
-def _picture(drawing: Drawing, layout: Layout) -> dict[str, Any]:
-    boxes = [
-        {
-            "role": node.role,
-            "rect": list(map(round, layout.nodes[index])),
-            "lines": node.lines,
-            "lane": node.lane,
-            "hue": node.hue,
-            "count": node.copies,
-            "isStack": node.is_stack,
-            "badge": badge_width(node),
-            "hasStrip": node.has_strip,
-        }
-        for index, node in enumerate(drawing.nodes)
-    ]
-    edges = [
-        [
-            *ends,
-            count,
-            _steps(layout.edges[ends]),
-            count > 1 and count_position(drawing, layout, ends),
-        ]
-        for ends, count in drawing.edges.items()
-    ]
-    return {
-        "size": [round(layout.width), round(layout.height)],
-        "lanes": [[name, list(map(round, rect))] for name, rect in layout.lanes.items()],
-        "boxes": boxes,
-        "edges": edges,
-    }
+def _place(picture: dict[str, Any], drawing: Drawing, layout: Layout) -> None:
+    """Add a layout to a picture: its size and lanes, and where its boxes, edges and counts lie."""
+    picture["size"] = [round(layout.width), round(layout.height)]
+    picture["lanes"] = [[name, list(map(round, rect))] for name, rect in layout.lanes.items()]
+    picture["rects"] = [list(map(round, layout.nodes[at])) for at in range(len(drawing.nodes))]
+    for edge, (ends, count) in zip(picture["edges"], drawing.edges.items(), strict=True):
+        edge += [_steps(layout.edges[ends]), count > 1 and count_position(drawing, layout, ends)]
 
 
 def _steps(way: list[tuple[float, float]]) -> str:
@@ -149,34 +178,36 @@ class _Boundary:
         """
         operators = self._operators
         sources: dict[Use, list[tuple[int, int]]] = defaultdict(list)
-        inputs: dict[Use, bool] = defaultdict(bool)  # whether the other end is in the same phase
-        outputs: dict[Use, bool] = defaultdict(bool)
+        local: set[Use] = set()  # the uses whose other end is in the same phase
+        made: set[Use] = set()
         for copy, ops in enumerate(map(np.array, samples)):
-            for position, edge in self._crossing(ops, operators.inward, operators.source):
-                use = Use(position, self._operand.item(edge))
-                sources[use].append((copy, operators.source.item(edge)))
-                inputs[use] |= self._is_local.item(edge)
-            for position, edge in self._crossing(ops, operators.outward, operators.target):
-                outputs[Use(position, None)] |= self._is_local.item(edge)
+            positions, edges = self._crossing(ops, operators.inward, operators.source)
+            uses: list[Use] = list(zip(positions, self._operand[edges].tolist(), strict=True))
+            for use, source in zip(uses, operators.source[edges].tolist(), strict=True):
+                sources[use].append((copy, source))
+            local.update(compress(uses, self._is_local[edges].tolist()))
+            positions, edges = self._crossing(ops, operators.outward, operators.target)
+            made.update(uses := list(zip(positions, repeat(None))))
+            local.update(compress(uses, self._is_local[edges].tolist()))
         uses_of = defaultdict(list)
         for use, read in sources.items():
             uses_of[tuple(read)].append(use)
-        entering = {tuple(uses): any(map(inputs.get, uses)) for uses in uses_of.values()}
-        leaving: dict[Value, bool] = {(use,): outputs[use] for use in sorted(outputs, reverse=True)}
-        return _pick(entering) + _pick(leaving)
+        leaving = sorted(made, reverse=True)
+        return _pick(uses_of.values(), local) + _pick(list(zip(leaving)), local)
 
     def _crossing(
         self, ops: np.ndarray, edges: Lists, far: np.ndarray
-    ) -> Iterator[tuple[int, int]]:
-        """Return the value edges whose far end is none of `ops`, with the near end's position."""
+    ) -> tuple[list[int], np.ndarray]:
+        """Return the near ends' positions, and the value edges whose far end is none of `ops`."""
         own = edges.select(ops)
         self._is_inside[ops] = True
-        crosses = self._is_value[own.items] & ~self._is_inside[far[own.items]]
+        crossing = (self._is_value[own.items] & ~self._is_inside[far[own.items]]).nonzero()[0]
         self._is_inside[ops] = False
-        return zip(own.owners()[crosses].tolist(), own.items[crosses].tolist(), strict=True)
+        return (own.start.searchsorted(crossing, "right") - 1).tolist(), own.items[crossing]
 
 
-def _pick(values: dict[Value, bool]) -> list[Value]:
-    """Return the values to draw, given which stay in their phase. Others only count if few."""
+def _pick(values: Collection[Sequence[Use]], local: set[Use]) -> list[Value]:
+    """Return the values to draw: those that have a `local` use, or all if they are few."""
     are_few = len(values) <= _MOST // 2
-    return [value for value, is_local in values.items() if is_local or are_few][:_MOST]
+    drawn = (tuple(uses) for uses in values if are_few or not local.isdisjoint(uses))
+    return list(islice(drawn, _MOST))

@@ -2,13 +2,14 @@
 
 const READABLE = 0.92; // the smallest text has 11 px, and an opened box shows it at 10 or more
 const MARGIN = 8;
-const camera = { x: 0, y: 0, scale: 1, refit: null }; // `refit` is called when the window changes
+const camera = { x: 0, y: 0, scale: 1, refit: null }; // `refit` is called when the canvas changes its size
 
 const canvasSize = () => [byId("canvas").clientWidth, byId("canvas").clientHeight];
 
 function moveCamera(change) {
   Object.assign(camera, { refit: null }, change);
   byId("picture").setAttribute("transform", `translate(${camera.x} ${camera.y}) scale(${camera.scale})`);
+  followZoom(level, camera.scale);
 }
 
 const pan = (dx, dy) => moveCamera({ x: camera.x + dx, y: camera.y + dy });

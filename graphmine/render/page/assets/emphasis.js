@@ -30,7 +30,7 @@ function shade(level, column) {
     const [left, top, width, height] = faceOf(level.screen.boxes[index]);
     const text = formatShare(costs[index], costOf([level.start, level.end])[column]);
     if (text) element.append(drawTag("share", text, left + width - tagWidth(text) + 6, top + height - 4));
-    element.append(...drawSpread(level, index, column));
+    element.append(makeSvg("g", { class: "spreading" }, ...drawSpread(level, index, column)));
   });
 }
 

@@ -26,7 +26,7 @@ function fillLine(fill, level, range, room) {
   if (fill === "shape") {
     const size = ledger?.bytes[op] ? ` · ${costText(range, ["bytes"])}` : "";
     const shape = field("outputs", op)[0] ?? "";
-    const most = Math.floor(1.2 * room); // `squeezeLines` narrows the rest
+    const most = Math.floor(1.2 * room); // `writeLines` narrows the rest
     return shape.length + size.length <= most ? shape + size : clipEnd(shape, most);
   }
   if (fill === "weight") return clipStart(weightText(level, op), room);

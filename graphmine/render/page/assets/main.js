@@ -43,7 +43,8 @@ async function start() {
   watchKeys();
   watchPointer(openBox);
   addEventListener("popstate", () => show(fromHash(location.hash)));
-  addEventListener("resize", () => camera.refit?.());
+  // In a notebook the page may start before its frame has a size, and is then not always told of a resize.
+  new ResizeObserver(() => camera.refit?.()).observe(byId("canvas"));
   show(fromHash(location.hash));
   document.body.ariaBusy = "false";
 }

@@ -12,20 +12,7 @@ function draw(level) {
     ...edges.filter(([from, to]) => isJoined(from, to) && isJoined(to, from)).map((edge) => drawEdge(edge, boxes)),
     ...boxes.flatMap((_, index) => (stubs[index]?.boxes.length === 0 ? [] : drawBox(level, index, stubs[index]))),
   );
-  squeezeLines(boxes);
-}
-
-/** Narrow each line that is wider than its box: the layout did not know the reader's font. */
-function squeezeLines(boxes) {
-  const lines = [...byId("picture").querySelectorAll(".box > text:not(.copies)")];
-  const lengths = lines.map((line) => line.getComputedTextLength());
-  lines.forEach((line, index) => {
-    const box = boxes[line.parentNode.dataset.box];
-    const room = faceOf(box)[2] - box.badge - 8;
-    if (lengths[index] <= room) return;
-    line.setAttribute("textLength", room);
-    line.setAttribute("lengthAdjust", "spacingAndGlyphs");
-  });
+  writeLines(level, camera.scale);
 }
 
 function drawLane([name, rect]) {
@@ -56,20 +43,11 @@ function drawBox(level, index, stub) {
     element.append(rectangle([left + shift, top - shift, width, height], stub ? height / 2 : 6, fill && { fill, stroke }));
   }
   element.lastChild.classList.add("face");
-  let y = top + 4;
-  for (const [style, text, aside, how] of box.lines) {
-    const [lineHeight, characterWidth] = data.geometry.lines[style];
-    const room = Math.max(text.length, Math.floor((width - box.badge) / characterWidth));
-    const own = stub ? clipStart(stub.text, room) : how ? fillLine(how, level, rangeAt(level, index), room) : text;
-    y += lineHeight;
-    element.append(makeSvg("text", { class: style, x: left + (width - box.badge) / 2, y: y - 3 }, own));
-    if (aside) element.lastChild.append(makeSvg("tspan", { class: "path", dx: 6 }, aside));
-  }
   if (box.count > 1) {
     const place = { x: left + width - box.badge / 2 - 4, y: top + height / 2 + 6 };
     element.append(makeSvg("text", { class: "copies", ...place, fill: stroke ?? "#5b6675" }, `×${box.count}`));
   }
-  if (box.hasStrip) element.append(drawStrip(level, index, y + data.geometry.strip / 2));
+  if (box.hasStrip) element.append(drawStrip(level, index, top + height - 4 - data.geometry.strip / 2));
   if (!stub) drawMarks(element, rangeAt(level, index), faceOf(box));
   element.append(makeSvg("title", {}, tip));
   return element;
@@ -98,10 +76,10 @@ function drawMarks(element, range, [left, top]) {
   const kind = kindOfMarks(range);
   if (!kind) return;
   element.classList.add(kind);
+  const tags = element.appendChild(makeSvg("g", { class: "marks" }));
   for (const [each, count] of marksIn(range)) {
     const text = SIGNS[each] + (sizeOf(range) > 1 ? figure(count) : "");
-    const tag = drawTag(each, text, left - 4, top - 9);
-    element.append(tag);
+    tags.append(drawTag(each, text, left - 4, top - 9));
     left += tagWidth(text) + 2;
   }
 }

@@ -3,7 +3,18 @@
 // Every screen, box and copy holds a range of operators (see `planner.py`). A level is a screen with
 // the range that it shows. A path leads to it from the first screen, as a list of [box, copy].
 
-const firstLevel = () => ({ screen: data.screens[0], start: 0, end: nodes.operators, path: [] });
+/** Return a screen by its number, with boxes of its own. Its inputs and outputs are the last of them. */
+function screenAt(number) {
+  const screen = data.screens[number];
+  if (!screen) return undefined;
+  const { shown, values, rects } = screen;
+  screen.boxes ??= shown.map((box, index) => {
+    return { ...data.boxes[box], rect: rects?.[index], uses: values[index - shown.length + values.length] };
+  });
+  return screen;
+}
+
+const firstLevel = () => ({ screen: screenAt(0), start: 0, end: nodes.operators, path: [] });
 
 /** Return, for each box, where its copies start within the screen, and where the last one ends. */
 function boundsOn(screen) {
@@ -31,7 +42,7 @@ function placeOf({ screen, start, end }, op) {
 /** Return the level that a copy opens onto, if any. */
 function enter(outer, index, copy) {
   const box = outer.screen.boxes[index];
-  const screen = data.screens[box?.opens?.[copy]];
+  const screen = screenAt(box?.opens?.[copy]);
   if (!screen) return undefined;
   const [start, end] = rangeAt(outer, index, copy);
   const part = box.isGroup ? undefined : partAt(start, end);

@@ -42,6 +42,7 @@ function watchPointer(onBox) {
   });
   canvas.addEventListener("pointerover", (event) => showEdgesOf(indexAt(event)));
   const onWheel = (event) => {
+    if (isInNotebook && !event.ctrlKey && !document.hasFocus()) return; // the notebook is being scrolled
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 5 : 1);
     zoom(Math.exp(-Math.max(-200, Math.min(200, pixels)) / 500), ...local(event.clientX, event.clientY));

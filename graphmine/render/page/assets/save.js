@@ -23,7 +23,9 @@ function screenAsSvg() {
   const widest = Math.ceil(1.05 * Math.max(...lines.map((line) => line.getComputedTextLength())));
   const width = Math.max(level.screen.size[0], widest) + 2 * MARGIN;
   const height = level.screen.size[1] + 2 * MARGIN + HEADING;
+  writeLines(level, 1);
   const picture = byId("picture").cloneNode(true);
+  writeLines(level, camera.scale);
   picture.setAttribute("transform", `translate(${(width - level.screen.size[0]) / 2} ${MARGIN + HEADING})`);
   const svg = makeSvg(
     "svg",

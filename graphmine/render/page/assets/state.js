@@ -3,7 +3,7 @@
 // path: the screen shown. node: the operator or parameter selected. row: the row highlighted.
 // member: which of that row's members the user is at. shade: the column of costs that fills boxes.
 
-const hasHistory = window.parent === window; // in a notebook, the history is the notebook's
+const isInNotebook = window.parent !== window; // there, the history is the notebook's
 const cameras = new Map(); // where the user left each screen
 let state = { path: [] };
 let level = null;
@@ -31,7 +31,7 @@ function go(next) {
   const before = toHash(state);
   show({ shade: state.shade, ...next });
   try {
-    if (hasHistory && toHash(state) !== before) history.pushState(null, "", toHash(state));
+    if (!isInNotebook && toHash(state) !== before) history.pushState(null, "", toHash(state));
   } catch {
     // Browsers limit how fast the address may change. The page works without it.
   }
@@ -41,6 +41,7 @@ function go(next) {
 function show(next) {
   const [previous, before, focused] = [level, state, document.activeElement];
   level = follow(next.path);
+  if (!level.screen.size) layOut(level.screen);
   state = { ...next, path: level.path };
   const hasMoved = previous === null || `${previous.path}` !== `${level.path}`;
   showPanel();
