@@ -5,6 +5,7 @@ import shutil
 import threading
 import weakref
 from dataclasses import asdict, fields
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -28,9 +29,14 @@ def options_of(row):
     return {name: None if pd.isna(row[name]) else row[name] for name in swept}
 
 
+@cache
+def metrics_of(graph, **options):
+    return asdict(graphmine.mine(graph, **options).metrics)
+
+
 def assert_rows_equal_mine(table, graph):
     for row in table.to_dict("records"):
-        metrics = asdict(graphmine.mine(graph, **options_of(row)).metrics)
+        metrics = metrics_of(graph, **options_of(row))
         assert {name: row[name] for name in metrics} == metrics
 
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -23,33 +24,48 @@ from tests.sweep.support import ENVIRONMENT, FEW, FEW_FLAGS, journalled, read, w
 
 
 @pytest.fixture
-def started(zoo, monkeypatch):
+def spawned(zoo, monkeypatch):
     """Makes two workers and the zoo enough for processes, and lists those that start."""
     for number in range(4):
         shutil.copyfile(zoo / "lenet.pb", zoo / f"lenet{number}.pb")
     monkeypatch.setattr(local, "PROCESSES_FROM", 2)
     monkeypatch.setattr(local, "PROCESS_BYTES", 0)
-    children, start = [], LokyProcess.start
+    children, start = [], BaseProcess.start
 
     def spy(process):
         start(process)
         children.append(process)
 
-    monkeypatch.setattr(LokyProcess, "start", spy)
+    monkeypatch.setattr(BaseProcess, "start", spy)
     yield children
     wait_until(lambda: not any(child.is_alive() for child in children), 10)
 
 
-def test_processes_give_the_same_rows_warnings_and_files(zoo, cli, started, mined):
+@pytest.fixture
+def started(spawned, monkeypatch):
+    """The same with forked workers, for tests of what workers do and not of how they start."""
+    if sys.platform == "linux":
+        from tests.sweep.forked import Context
+
+        monkeypatch.setenv("PYTHONPATH", ENVIRONMENT["PYTHONPATH"])  # for the server
+        monkeypatch.setattr(processes, "get_context", lambda _: Context())
+    return spawned
+
+
+def test_processes_give_the_same_rows_warnings_and_files(zoo, cli, spawned, mined, monkeypatch):
+    def require_one_thread():
+        assert os.environ["OPENBLAS_NUM_THREADS"] == "1"
+
+    prepare_processes(monkeypatch, require_one_thread)
     shutil.copyfile(GRAPHS / "resnet50.pb", zoo / "resnet50.pb")
     (zoo / "broken.pb").touch()
     (zoo / "windows.pb").write_bytes((zoo / "lenet.pb").read_bytes().replace(b"\n", b"\r\n"))
     flags = "--graphs", "zoo", *FEW_FLAGS, "--min", "4"
     expected = cli(*flags, "--jobs", "1", "-o", "one.csv", "--results", "one")
-    assert not started
+    assert not spawned
     mined.clear()
     status, _, err = cli(*flags, "--jobs", "2", "--results", "two")
-    assert (len(started), mined) == (2, [])
+    assert (len(spawned), mined) == (2, [])
     assert (status, err) == expected[::2]
     assert "repaired" in err
     assert read() == read("one.csv")
@@ -131,7 +147,6 @@ def sabotage(monkeypatch, once):
 
     def die_mining():
         def conclude(graph, options, *rest, conclude=work._conclude):
-            assert os.environ["OPENBLAS_NUM_THREADS"] == "1"
             is_spared = once and Path("died").exists()
             if (graph.name, options.max_nodes) == ("lenet1.pb", 8) and not is_spared:
                 Path("died").touch()
@@ -166,7 +181,7 @@ def test_an_error_in_the_parent_ends_the_processes(zoo, started, monkeypatch):
     assert started
 
 
-def test_a_process_that_cannot_start_is_an_error(zoo, started, monkeypatch):
+def test_a_process_that_cannot_start_is_an_error(zoo, spawned, monkeypatch):
     def refuse(process):
         raise BlockingIOError(11, "Resource temporarily unavailable")
 
@@ -200,7 +215,7 @@ run()
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
-def test_idle_and_busy_processes_end_quietly_with_their_parent(zoo, started, how):
+def test_idle_and_busy_processes_end_quietly_with_their_parent(zoo, spawned, how):
     command = [sys.executable, "-c", STALLING, "grid", "--graphs", "zoo", *FEW_FLAGS, "--jobs", "2"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=ENVIRONMENT, start_new_session=True, **pipes) as parent:
