@@ -48,6 +48,7 @@ OF_SCOPES = {
 OF_STRUCTURE = {
     "forks": (f"{NEST}.api.add_forks", lambda proposal, *_: proposal),
     "branches without a shortcut": (f"{NEST}.forks._Branches.bare_copies", giving(())),
+    "forks beside a shortcut": (f"{NEST}.forks._forks_beside_shortcuts", giving(())),
     "shared edges": (f"{NEST}.trunk._shared", lambda trunk, *_: np.zeros(len(trunk.source), bool)),
     "settings": (f"{NEST}.trunk._settings", giving({})),
     "side inputs": (f"{NEST}.trunk._side_inputs", giving({})),

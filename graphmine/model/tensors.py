@@ -30,7 +30,7 @@ from graphmine.model.learned import Guess, is_literal, shape_of
 from graphmine.model.phases import FORWARD, OPTIMIZER
 
 _NO_FLOAT = re.compile(r"bool|string|u?int\d+")
-MOST_SETTINGS = 8  # elements of a list of axes, sizes or pads
+_MOST_SETTINGS = 8  # elements of a list of axes, sizes or pads
 
 
 class Tensors(NamedTuple):
@@ -201,12 +201,18 @@ def _is_setting(store: Store, tensor: int, roles: set[Port]) -> bool:
     """
     if store.kind[tensor] == CONSTANT and store.dialect is not Dialect.ONNX:
         return True
-    size, name = count_elements(store, tensor), store.names[tensor]
+    name = store.names[tensor]
     is_named = "." in name and store.kind[tensor] != CONSTANT and not is_literal(store, tensor)
     if store.facts[tensor].trained is not None or (is_named and Port.SCALE not in roles):
         return False
-    is_list = roles == {Port.SETTING} or _dtype(store, tensor) in ("int32", "int64")
-    return size is not None and size <= (MOST_SETTINGS if is_list else 1)
+    return fits_a_setting(store, tensor, is_list=roles == {Port.SETTING})
+
+
+def fits_a_setting(store: Store, tensor: int, is_list: bool = False) -> bool:
+    """Tell whether a tensor is one number or a short list. Only integers need no `is_list`."""
+    size = count_elements(store, tensor)
+    is_list = is_list or _dtype(store, tensor) in ("int32", "int64")
+    return size is not None and size <= (_MOST_SETTINGS if is_list else 1)
 
 
 def _dtype(store: Store, tensor: int) -> str:

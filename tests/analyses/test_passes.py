@@ -114,3 +114,15 @@ def test_a_residual_block_is_one_fork_in_spite_of(beside):
     held = [{names[op] for op in each.ops} for each in forks]
     for i in range(1, 5):
         assert any({f"n{i}", f"q{i}", f"s{i}", f"x{i}"} <= ops for ops in held)
+
+
+def test_a_shortcut_hides_no_fork_that_starts_with_it():
+    context = context_of(
+        parse("""
+            x = MatMul(in, w); q = MatMul(x, wq); k = MatMul(x, wk); v = MatMul(x, wv)
+            s = MatMul(q, k); a = MatMul(s, v); o = MatMul(a, wo); y = Add(x, o)
+        """)
+    )
+    names = [context.model.store.names[node] for node in context.operators.node]
+    forks = [g for g in first_tree(context).walk() if g.reason is Reason.FORK]
+    assert [{names[op] for op in each.ops} for each in forks] == [set("qkvsaoy"), set("qkvsa")]

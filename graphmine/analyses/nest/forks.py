@@ -1,5 +1,6 @@
 """The regions of a trunk that have a single entry and a single exit, such as residual blocks."""
 
+import heapq
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
@@ -35,6 +36,7 @@ def find_forks(trunk: Trunk, flow: Flow) -> Forks:
     joins = np.flatnonzero(is_join).tolist()
     entry = {op: earlier[op] for op in joins if onward[earlier[op]] == op}
     entry |= dict(_Branches(trunk, flow, is_join.tolist(), earlier, onward).bare_copies(entry))
+    entry |= dict(_forks_beside_shortcuts(trunk, entry, onward))
     within = [END] * len(onward)
     for op in ops[::-1].tolist() if entry else ():
         around = onward[op] if onward[op] in entry else within[onward[op]]
@@ -42,6 +44,24 @@ def find_forks(trunk: Trunk, flow: Flow) -> Forks:
             around = within[around]
         within[op] = around
     return Forks(entry, np.array(within[:END], np.int64))
+
+
+def _forks_beside_shortcuts(
+    trunk: Trunk, forks: dict[int, int], onward: list[int]
+) -> Iterator[tuple[int, int]]:
+    """Yield the exit and the entry of each fork that starts where its residual block does.
+
+    That is a post-norm layer's attention: its input feeds three projections, and the shortcut too.
+    """
+    fan_out = trunk.after.lengths()
+    for join, entry in forks.items():
+        if fan_out[entry] > 2 and join in (heads := trunk.after.of(entry)):
+            heads.remove(join)  # the others ascend, and so are a heap
+            while len(heads) > 1:
+                if (op := heapq.heappop(heads)) != heads[0]:
+                    heapq.heappush(heads, onward[op])
+            if heads[0] != join:
+                yield heads[0], entry
 
 
 class _Branches(NamedTuple):

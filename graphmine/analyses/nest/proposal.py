@@ -110,7 +110,7 @@ def add_units(proposal: Proposal, model: Model, trunk: Trunk) -> Proposal:
 
     serves: dict[int, int] = {}
     shared: dict[int, set[int]] = {}
-    for op, served in (trunk.serves | model.modules.served).items():
+    for op, served in (*sorted(trunk.serves.items(), reverse=True), *model.modules.served.items()):
         first, *more = users = {serves.get(each, each) for each in served}
         if more or first in shared:
             if _is_with_all(model, op, users):

@@ -18,11 +18,11 @@ from graphmine.ir.operators import Lists
 from graphmine.ir.table import PRODUCTS, Kind, Trait
 from graphmine.model.flow import Flow
 from graphmine.model.model import Model
-from graphmine.model.tensors import MOST_SETTINGS, count_elements
+from graphmine.model.tensors import fits_a_setting
 
 _LARGEST_SIDE = 64  # operators; a larger branch is a trunk of its own
 
-Served = dict[int, tuple[int, ...]]  # whom each operator serves; it is listed after those
+Served = dict[int, tuple[int, ...]]  # whom each operator serves
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Trunk:
         holds = self.holds.copy()
         holds[list(serves)] = False
         kept = holds[self.source] & holds[self.target]
-        return Trunk(holds, self.source[kept], self.target[kept], serves | self.serves, self.shared)
+        return Trunk(holds, self.source[kept], self.target[kept], self.serves | serves, self.shared)
 
 
 def trunk_of(model: Model) -> Trunk:
@@ -78,11 +78,12 @@ def _find_trunk(flow: Flow, phase: np.ndarray) -> Trunk:
     reads_size = (store.has_kind(Kind.SIZE) & store.has_trait(Trait.SHAPE_ONLY))[node]
     crosses = phase[flow.source] != phase[flow.target]
     is_main = (np.bincount(flow.target[crosses], minlength=len(node)) > 0) & ~reads_size
+    users = trunk.without_edges(crosses).after
     trunk = trunk.without_edges(crosses | reads_size[flow.target])  # a size makes no fork
-    trunk = trunk.without_branches(_settings(flow, trunk, is_main))
+    trunk = trunk.without_branches(_settings(flow, trunk, users, is_main))
     on_path = _critical_paths(trunk)
     trunk = trunk.without_edges(_shared(trunk, flow, on_path))
-    trunk = trunk.without_branches(_settings(flow, trunk, is_main | on_path))  # of shared values
+    trunk = trunk.without_branches(_settings(flow, trunk, users, is_main | on_path))
     trunk = trunk.without_branches(_side_inputs(trunk))
     is_dropped = trunk.before.find(flow.target, flow.source) < 0
     return replace(trunk, shared=edges[:, is_dropped & trunk.holds[edges].all(axis=0)])
@@ -139,7 +140,7 @@ def _entrances(trunk: Trunk, on_path: np.ndarray) -> np.ndarray:
     return np.array(enters, np.int64)
 
 
-def _settings(flow: Flow, trunk: Trunk, is_main: np.ndarray) -> Served:
+def _settings(flow: Flow, trunk: Trunk, users: Lists, is_main: np.ndarray) -> Served:
     """Return the operators that need no value of the trunk and no weight, with their users.
 
     They compute with sizes, shared values and a few numbers, as for a reshape or a rotary table.
@@ -151,9 +152,8 @@ def _settings(flow: Flow, trunk: Trunk, is_main: np.ndarray) -> Served:
     waiting = trunk.before.lengths()  # for producers that are no settings
 
     def reads_little(op: int) -> bool:
-        sizes = (count_elements(store, each) for each in flow.parameters.get(op, ()))
-        is_small = (size is not None and size <= MOST_SETTINGS for size in sizes)
-        return flow.entry[op].kind is Kind.SIZE or all(is_small)
+        fits = (fits_a_setting(store, each) for each in flow.parameters.get(op, ()))
+        return flow.entry[op].kind is Kind.SIZE or all(fits)
 
     found: set[int] = set()
     ready = np.flatnonzero(may_be & (waiting == 0))
@@ -165,8 +165,8 @@ def _settings(flow: Flow, trunk: Trunk, is_main: np.ndarray) -> Served:
         ready = onward[may_be[onward] & (waiting[onward] == 0)]
     serves: Served = {}
     for op in sorted(found, reverse=True):
-        if users := [each for each in trunk.after.of(op) if each in serves or each not in found]:
-            serves[op] = tuple(users)
+        if served := [each for each in users.of(op) if each in serves or each not in found]:
+            serves[op] = tuple(served)
     return serves
 
 

@@ -107,7 +107,7 @@ def tree_lines(
     lines += [
         *notes[len(shown)],
         "",
-        "ops: operators in one block. id: of the first. --depth N opens N levels.",
+        "ops: operators in one block. id: of the one shown. --depth N opens N levels.",
     ]
     if ledger:
         lines.append("Costs are of one block, on average; shares are of all its copies together.")
@@ -124,7 +124,7 @@ def _table(shown: list[tuple[Row, str]], ledger: Ledger | None) -> list[str]:
             len(row.blocks),
             len(row.usual.operators),
             *(copies_cells(ledger, [each.operators for each in row.copies]) if ledger else ()),
-            row.blocks[0].id,
+            row.usual.id,
         ]
         for row, _ in shown
     ]
