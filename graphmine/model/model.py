@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -170,6 +171,19 @@ class Model:
     def modules(self) -> Modules:
         with without_collections():
             return find_modules(self.flow, self.phases.of)
+
+    @cached_property
+    def sharers(self) -> dict[str | None, set[int]]:
+        """For each body, the modules that hold some calls of it but not all, as layers do."""
+        modules, number = self.modules, self.operators.number
+        some, every = defaultdict[str | None, set[int]](set), dict[str | None, set[int]]()
+        for node, body, _ in self.runs:  # those of a body come before those in it
+            home = self.store.function[node]
+            around = set(modules.names.path(modules.module[number[node]]))
+            certain = (around - some[home]) | every.get(home, set())
+            some[body] |= around | some[home]
+            every[body] = every.get(body, certain) & certain
+        return defaultdict(set, {body: some[body] - every[body] for body in every})
 
     @cached_property
     def repaired(self) -> Store:

@@ -109,4 +109,5 @@ def test_modules_are_found_through_the_calls_of_a_lazy_inline_step(capsys):
         products = [sum(nodes[name]["op"] == "MatMul" for name in b.operators) for b in inner]
         assert products == [per_weight] * 7
     assert main(["nest", str(FIXTURES / "lazy.mindir")]) == 0
-    assert capsys.readouterr().out.count("body: Block") == 2
+    bodies = [line for line in capsys.readouterr().out.splitlines() if "body: Block" in line]
+    assert [line.split()[-1] for line in bodies] == ["layers.*"] * 2

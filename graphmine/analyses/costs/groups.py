@@ -54,7 +54,7 @@ def _modules(model: Model, ledger: Ledger) -> list[Group]:
     layers, and so stand beside them, as `layers.*.attention`. A last row has all that is in no
     module, so that the outermost rows add up to the whole.
     """
-    modules, shared = model.whole.modules, _sharers(model.whole)
+    modules, shared = model.whole.modules, model.whole.sharers
     own = defaultdict(list)
     for op, in_whole in enumerate(model.in_whole.tolist()):
         own[modules.module[in_whole], ledger.homes[op]].append(op)
@@ -82,19 +82,6 @@ def _modules(model: Model, ledger: Ledger) -> list[Group]:
     if rows and (outside := len(ledger.operators) - len(inside)):
         rows.append(Group(NO_MODULE, outside, _columns(ledger, *ledger.rest(inside)), depth=1))
     return rows
-
-
-def _sharers(whole: Model) -> dict[str | None, set[int]]:
-    """Return, for each body, the modules that hold some calls of it but not all."""
-    modules, number = whole.modules, whole.operators.number
-    some, every = defaultdict[str | None, set[int]](set), dict[str | None, set[int]]()
-    for node, body, _ in whole.runs:  # those of a body come before those in it
-        home = whole.store.function[node]
-        around = set(modules.names.path(modules.module[number[node]]))
-        certain = (around - some[home]) | every.get(home, set())
-        some[body] |= around | some[home]
-        every[body] = every.get(body, certain) & certain
-    return defaultdict(set, {body: some[body] - every[body] for body in every})
 
 
 def _group(ledger: Ledger, name: str, ops: list[int], with_bodies: bool = True) -> Group:

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import count, groupby
+from itertools import accumulate, count, groupby
 
 from graphmine.analyses.costs.ledger import Ledger
 from graphmine.analyses.nest.advice import Advice
@@ -39,6 +39,7 @@ class Row:
     hidden: int = 0  # further rows in there
     copies: list[Block] = field(default_factory=list)  # see `_find_copies`
     is_body: bool = False  # it is outermost in a function
+    sharers: set[str | None] = field(default_factory=set)  # the paths of the layers that call that
 
     @property
     def name(self) -> str:
@@ -83,7 +84,7 @@ def tree_lines(
         return [*lines, "The graph has no modules, and nothing repeats."]
     stretches = {block.id for block in hierarchy.blocks if block.evidence == STRETCH}
     children = children_of(hierarchy, stretches)
-    store = model_of(hierarchy.graph).store
+    store, whole = model_of(hierarchy.graph).store, model_of(hierarchy.graph).whole
     shown: list[tuple[Row, str]] = []
     notes: dict[int, list[str]] = defaultdict(list)  # the lines above each row
     for phase in PHASES:
@@ -92,7 +93,9 @@ def tree_lines(
         _expand(top, children, depth)
         _find_copies(top, children)
         for each in top.rows:
-            each.is_body = store.function[store.index[each.usual.operators[0]]] is not None
+            if (body := store.function[store.index[each.usual.operators[0]]]) is not None:
+                each.is_body = True
+                each.sharers = {whole.modules.paths[module] for module in whole.sharers[body]}
         notes[len(shown)] += [f"{phase}:"] * bool(top.rows)
         for row, indent, under in _flatten(top, ""):
             if isinstance(row, int):
@@ -241,6 +244,7 @@ def _find_copies(parent: Row, children: dict[int | None, list[Block]]) -> None:
 def _path(row: Row) -> str:
     """Give a few short names in full, and other rows by their first and last."""
     paths = [(block.module or "").removeprefix(f"{row.outer}.") for block in row.blocks]
+    paths = [_for_all_layers(path, row.sharers) for path in paths]
     first, *rest = dict.fromkeys(paths if all(paths) else paths[:1])
     rest = [path.removeprefix(first.rpartition(".")[0] + ".") for path in rest]
     listed = ", ".join([first, *rest])
@@ -257,6 +261,17 @@ def _short_name(name: str, width: int) -> str:
     """
     whole, plus, _ = name[: width - 1].rpartition("+")
     return f"{whole}+…" if plus and len(name) > width else clip(name, width)
+
+
+def _for_all_layers(path: str, sharers: set[str | None]) -> str:
+    """Return a path with a star for each layer that shares its body with others.
+
+    >>> _for_all_layers("layers.0.mlp", {"layers.0", "layers.1"})
+    'layers.*.mlp'
+    """
+    names = path.split(".")
+    ends = accumulate(names, "{}.{}".format)
+    return ".".join("*" if end in sharers else name for name, end in zip(names, ends, strict=True))
 
 
 def _fitted(path: str, width: int) -> str:
