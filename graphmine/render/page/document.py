@@ -183,6 +183,9 @@ def _cost_columns(ledger: Ledger, order: np.ndarray) -> dict[str, Any]:
     return {
         "flops": list(map(ledger.flops.__getitem__, ops)),
         "bytes": list(map(ledger.bytes.__getitem__, ops)),
+        "knownBytes": {
+            at: ledger.known_bytes[op] for at, op in enumerate(ops) if ledger.bytes[op] is None
+        },
         "seconds": timing and list(map(timing.seconds.get, ops)),
         "isMatched": timing is None or timing.matched == 1,
         "elements": weights.elements,

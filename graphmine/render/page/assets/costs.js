@@ -12,6 +12,8 @@ function loadCosts() {
   if (calls.length) eachOperator([0, nodes.operators], (op) => addTo(ledger.members, field("function", op), op));
 }
 
+/** Return what is known of an operator's cost: some of its outputs may have a size. */
+const knownOf = (column, op) => ledger[column][op] ?? (column === "bytes" ? ledger.knownBytes[op] : 0);
 const runsOf = (op) => ledger.runs[nodes.function[1][op]];
 
 /** Return [operator, runs] for the operators in the bodies that some given ones call. */
@@ -38,7 +40,7 @@ function bounds(ranges, column, wholes) {
   const [spans, given] = [new Map(), new Set()];
   const add = (home, span) => spans.set(home, plusSpan(spans.get(home) ?? NO_SPAN, span));
   eachOperator(ranges, (op) => {
-    const [amount, home] = [ledger[column][op], field("function", op)];
+    const [amount, home] = [knownOf(column, op), field("function", op)];
     if (amount) add(home, timesSpan([amount, amount, 0, 0], ledger.recursive.has(home) ? null : 1));
     if (wholes) given.add(op);
   });
@@ -66,14 +68,11 @@ function addUp(ranges) {
   const read = new Set();
   let hasCalls = false;
 
-  function addAmount(sum, amount, runs) {
-    if (amount === null) sum.partial = true;
-    else sum.value += amount * runs;
-  }
-
   function add(op, runs, weightsOfEach) {
-    addAmount(total.flops, ledger.flops[op], runs);
-    addAmount(total.bytes, ledger.bytes[op], runs);
+    for (const column of ["flops", "bytes"]) {
+      total[column].value += knownOf(column, op) * runs;
+      total[column].partial ||= ledger[column][op] === null;
+    }
     if (ledger.seconds) {
       total.seconds.value += (ledger.seconds[op] * runs) / (runsOf(op) || 1);
       total.seconds.partial ||= ledger.seconds[op] === null && !ledger.isMatched;
