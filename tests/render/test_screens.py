@@ -163,6 +163,10 @@ def test_bert_is_three_runs(nested):
     assert [node.lines[0][1] for node in nodes if node.copies == 24] == ["BertEncoderCell"]
 
 
+def test_updates_that_differ_only_in_their_bookkeeping_are_one_stack(nested):
+    assert runs_of(nested("bert_finetune"))[-1] == ("optimizer", 201)
+
+
 def test_resnet_shows_its_four_stages(nested):
     assert [copies for _, copies in runs_of(nested("resnet50", forward=True))] == [3, 4, 6, 3]
 

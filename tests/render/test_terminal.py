@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::graphmine.errors.GraphmineWarni
 def test_updates_that_differ_only_in_their_bookkeeping_are_one_row(nested):
     hierarchy = nested("bert_finetune")
     updates = [b for b in hierarchy.blocks if b.phase == "optimizer" and len(b.operators) == 3]
-    assert len({block.family for block in updates}) > 1
+    assert len({block.pattern for block in updates}) > 1
     lines = tree_lines(hierarchy, ledger=ledger_of(hierarchy.graph))
     (row,) = (line.split() for line in lines if "ClipByNorm" in line)
     assert row[1:4] == ["ClipByNorm+AdamWeightDecay+…", str(len(updates)), "3"]

@@ -170,7 +170,7 @@ def _families(groups: list[Group], context: Context) -> list[list[Group]]:
     """Return the families of two or more. Exact copies all go where the first of them does.
 
     A light group is in a family only with its copies or, if it is a named single operator, with
-    the equal ones of its class.
+    the equal ones of its class. Updates need only have equal types, as their bookkeeping varies.
     """
     layers = [g for g in groups if g.reason is not Reason.STRETCH and len(g.ops) > 1]
     found = passes.number_families(layers, context)
@@ -182,7 +182,10 @@ def _families(groups: list[Group], context: Context) -> list[list[Group]]:
             op = group.ops[0]
             key = context.phase[op], context.class_of(group), context.labels[op], group.is_wrapper()
         is_layer = group in found and context.profile(group).work >= LAYER_WORK
-        members[home.setdefault(key, found[group] if is_layer else (key,))].append(group)
+        kind: Hashable = found[group] if is_layer else (key,)
+        if group.copy and not is_layer and context.phase[group.ops[0]] == OPTIMIZER:
+            kind = group.reason, *(context.types[op] for op in group.copy.ops)
+        members[home.setdefault(key, kind)].append(group)
     return [each for each in members.values() if len(each) > 1]
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, count, groupby
 
@@ -156,19 +156,10 @@ def advice_lines(advice: Advice) -> list[str]:
 
 
 def _open(row: Row, blocks: list[Block], depth: int | None) -> None:
-    """Give a row for each run of one family. If those are too many, give one for each family.
+    """Give a row for each run of one family. If those are too many, give one for each family."""
 
-    Families that no module names count as one if they hold the same types, since their rows would
-    read alike: the updates of an optimizer may differ only in the inputs of their bookkeeping.
-    """
-    kinds: dict[int, Hashable] = {}
-    for block in blocks:
-        if block.family is not None:
-            is_listed = block.evidence != MODULE and not block.name.endswith("…")
-            kinds.setdefault(block.family, block.name if is_listed else block.family)
-
-    def family(block: Block) -> Hashable:
-        return (block.id,) if block.family is None else kinds[block.family]
+    def family(block: Block) -> tuple[int | None, int | None]:
+        return block.family, block.id if block.family is None else None
 
     row.rows = [Row(list(run)) for _, run in groupby(blocks, family)]
     if len(row.rows) > _MOST_SIBLINGS:
