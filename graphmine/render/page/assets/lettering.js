@@ -74,6 +74,7 @@ function enlarge(font) {
 
 /** Cut a line to a share of its characters. A path keeps its end, a title outlasts its path, and figures stay whole. */
 function cutLine(line, share) {
+  if (line.matches(".stub > *")) return; // too short to lose a character
   const [text, aside] = line.childNodes;
   const most = Math.max(2, Math.floor(share * line.textContent.length));
   if (aside && most - text.length > 4) {
@@ -83,5 +84,5 @@ function cutLine(line, share) {
   aside?.remove();
   const hasWhole = line.matches(".note, .shape") && text.data.slice(0, most + 3).includes(" · ");
   if (hasWhole) text.data = text.data.slice(0, text.data.lastIndexOf(" · ", most));
-  else text.data = (line.matches(".path, .weight > *, .stub > *") ? clipStart : clipEnd)(text.data, most);
+  else text.data = (line.matches(".path, .weight > *") ? clipStart : clipEnd)(text.data, most);
 }
