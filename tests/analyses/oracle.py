@@ -23,20 +23,21 @@ def data_graph(graph):
 
 
 def sort_into_classes(data, node_sets):
-    classes = []
+    classes = {}  # by a subgraph of each
     for nodes in node_sets:
-        for members in classes:
-            if len(nodes) == len(members[0]) and nx.is_isomorphic(
-                data.subgraph(nodes).copy(),
-                data.subgraph(members[0]).copy(),
+        subgraph = data.subgraph(nodes).copy()
+        for example, members in classes.items():
+            if len(nodes) == len(example) and nx.is_isomorphic(
+                subgraph,
+                example,
                 node_match=lambda a, b: a["label"] == b["label"],
                 edge_match=lambda a, b: a["wires"] == b["wires"],
             ):
                 members.append(nodes)
                 break
         else:
-            classes.append([nodes])
-    return classes
+            classes[subgraph] = [nodes]
+    return list(classes.values())
 
 
 def candidates(graph, data, largest):
@@ -44,10 +45,11 @@ def candidates(graph, data, largest):
     dag = graph.to_networkx()
     below = {node: nx.descendants(dag, node) for node in data}
     above = {node: nx.ancestors(dag, node) for node in data}
+    readers = {node: set(data[node]) for node in data}
     for size in range(2, largest + 1):
         for nodes in map(frozenset, combinations(data, size)):
             # In a DAG, a set with one final operator is connected.
-            if sum(nodes.isdisjoint(data[node]) for node in nodes) == 1:
+            if sum(nodes.isdisjoint(readers[node]) for node in nodes) == 1:
                 after, before = (set().union(*(side[n] for n in nodes)) for side in (below, above))
                 if after & before <= nodes:
                     yield nodes

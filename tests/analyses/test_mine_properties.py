@@ -3,6 +3,7 @@
 import csv
 import random
 import threading
+from functools import cache
 from itertools import product
 from statistics import geometric_mean, mean
 
@@ -15,7 +16,7 @@ from graphmine.analyses.mine import solve
 from graphmine.analyses.mine.api import solve_all
 from graphmine.kernels.jit import new_stop
 from graphmine.options import Options
-from tests.dags import GRAPHS, random_dag, shuffled
+from tests.dags import GRAPHS, random_dag, real, shuffled
 
 NAMES = sorted(path.stem for path in GRAPHS.glob("*.pb"))
 
@@ -83,28 +84,15 @@ def test_small_dags_come_close_to_the_optimum():
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("mode", ["structure", "detailed"])
 @pytest.mark.parametrize("boundary", [True, False])
-def test_results_on_real_graphs_are_valid(real, name, mode, boundary):
+def test_results_on_real_graphs_are_valid(name, mode, boundary):
     result = graphmine.mine(real(name), isomorphism=mode, scope_boundary=boundary)
     graphmine.verify(real(name), result)
     assert result.patterns or len(real(name)) < 200
 
 
-def test_real_graphs_reach_their_targets(real):
-    with (GRAPHS.parent / "experiments" / "targets.csv").open() as stream:
-        rows = [row for row in csv.DictReader(stream) if row["graph"].startswith("ms2/")]
-    ratios = []
-    for row in rows:
-        graph = real(row["graph"].removeprefix("ms2/").removesuffix(".pb"))
-        limit = None if row["max_nodes"] == "none" else int(row["max_nodes"])
-        found = length(graph, max_nodes=limit, scope_boundary=row["scope_boundary"] == "on")
-        assert len(graph) == int(row["graph_size"])
-        ratios.append(found / int(row["description_length"]))
-    assert max(ratios) <= 1.05
-    assert geometric_mean(ratios) <= 0.97
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_higher_limit_is_never_much_worse(real, name):
+@cache
+def lengths_by_limit(name):
+    """Return a real graph's description length under each limit, with the boundary off."""
     limits = [8, 16, 20, 24, 30, 32, 36, 40, 48, 64, 100, None]
     frame = graphmine.grid(
         real(name),
@@ -114,8 +102,28 @@ def test_a_higher_limit_is_never_much_worse(real, name):
         scope_boundary=False,
         isomorphism="structure",
     )
-    lengths = frame.description_length
-    assert len(lengths) == len(limits)
+    return frame.description_length.set_axis([str(limit).lower() for limit in limits])
+
+
+def test_real_graphs_reach_their_targets():
+    with (GRAPHS.parent / "experiments" / "targets.csv").open() as stream:
+        rows = [row for row in csv.DictReader(stream) if row["graph"].startswith("ms2/")]
+    ratios = []
+    for row in rows:
+        name = row["graph"].removeprefix("ms2/").removesuffix(".pb")
+        if row["scope_boundary"] == "on":
+            found = length(real(name), max_nodes=int(row["max_nodes"]), scope_boundary=True)
+        else:
+            found = lengths_by_limit(name)[row["max_nodes"]]
+        assert len(real(name)) == int(row["graph_size"])
+        ratios.append(found / int(row["description_length"]))
+    assert max(ratios) <= 1.05
+    assert geometric_mean(ratios) <= 0.97
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_higher_limit_is_never_much_worse(name):
+    lengths = lengths_by_limit(name)
     assert (lengths <= 1.03 * lengths.cummin()).all()
 
 
@@ -134,21 +142,21 @@ def worst_loss(graph, **settings):
 
 
 @pytest.mark.parametrize("name", ["lenet", "alexnet", "bert_finetune", "bert_pretrain"])
-def test_no_row_is_much_longer_than_a_stricter_one(real, name):
+def test_no_row_is_much_longer_than_a_stricter_one(name):
     assert worst_loss(real(name)) <= 1.015
 
 
-def test_no_row_loses_to_a_larger_minimum_size_on_a_large_graph(real):
+def test_no_row_loses_to_a_larger_minimum_size_on_a_large_graph():
     settings = {"min_instances": 2, "scope_boundary": False, "isomorphism": "structure"}
     assert worst_loss(real("bert_pretrain"), **settings) == 1
 
 
 @pytest.mark.parametrize("name", ["lenet", "alexnet"])
-def test_at_high_effort_no_row_is_longer_than_a_stricter_one(real, name):
+def test_at_high_effort_no_row_is_longer_than_a_stricter_one(name):
     assert worst_loss(real(name), effort="high") == 1
 
 
-def test_high_effort_uses_several_cores_and_gives_the_same_on_any_number(real, monkeypatch):
+def test_high_effort_uses_several_cores_and_gives_the_same_on_any_number(monkeypatch):
     run_stages, threads = solve.run_stages, set()
 
     def spy(*arguments):
@@ -165,7 +173,7 @@ def test_high_effort_uses_several_cores_and_gives_the_same_on_any_number(real, m
     assert results[0] == results[1] == results[2]
 
 
-def test_high_effort_is_never_worse_and_sometimes_better(real):
+def test_high_effort_is_never_worse_and_sometimes_better():
     graphs = [real("resnet50"), *(random_dag(seed) for seed in range(6))]
     gains = [
         length(each, max_nodes=24) - length(each, max_nodes=24, effort="high") for each in graphs
@@ -185,7 +193,7 @@ def test_the_patient_island_brings_the_default_close_to_high_effort():
 
 
 @pytest.mark.parametrize("name", ["alexnet", "bert_finetune", "bert_pretrain"])
-def test_limits_that_share_work_get_what_they_would_alone(real, name):
+def test_limits_that_share_work_get_what_they_would_alone(name):
     settings = [Options(max_nodes=limit) for limit in (5, 12, 22, 24, 30, 48, 70)]
     together = solve_all(real(name), settings, new_stop())
     for options, shared in zip(settings, together, strict=True):
@@ -194,7 +202,7 @@ def test_limits_that_share_work_get_what_they_would_alone(real, name):
 
 
 @pytest.mark.parametrize("name", ["resnet50", "bert_finetune"])
-def test_with_one_final_operator_neither_order_nor_names_change_the_metrics(real, name):
+def test_with_one_final_operator_neither_order_nor_names_change_the_metrics(name):
     other = shuffled(real(name).to_networkx(), 1, rename=True)
     assert graphmine.mine(other).metrics == graphmine.mine(real(name)).metrics
 

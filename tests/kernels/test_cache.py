@@ -1,9 +1,14 @@
 """The cache of compiled kernels."""
 
+import sys
+from functools import cache
+from importlib import import_module
 from types import ModuleType
 
+import numba
 import pytest
 
+from graphmine.kernels import jit
 from graphmine.kernels.cache_key import cache_key
 from tests.kernels.test_processes import finish, start
 
@@ -24,26 +29,44 @@ def toy(tmp_path):
     return lambda **environment: start(code, **settings | environment)
 
 
-def test_the_cache_serves_racing_processes_and_follows_every_source(toy, tmp_path):
+@pytest.fixture
+def rerun(toy, tmp_path, monkeypatch, capsys):
+    """Imports the toy anew and calls it, here. Returns the result and the error output."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+
+    def run():
+        monkeypatch.setattr(jit, "_say_once", cache(jit._say_once.__wrapped__))
+        try:
+            return import_module("toy.outer").entry(1), capsys.readouterr().err
+        finally:
+            for name in [name for name in sys.modules if name.split(".")[0] in ("toy", "facts")]:
+                del sys.modules[name]
+
+    return run
+
+
+def test_the_cache_serves_racing_processes_and_follows_every_source(toy, rerun, tmp_path):
     racing = [finish(each) for each in [toy(), toy(), toy()]]
     assert [out for out, _ in racing] == ["2\n"] * 3
     assert any("compiling" in err for _, err in racing)
-    assert finish(toy()) == ("2\n", "")
+    assert rerun() == (2, "")
     inner = tmp_path / "toy" / "inner.py"
     inner.write_text(inner.read_text().replace("+ 1", "+ 5"))
-    assert finish(toy())[0] == "6\n"
+    assert rerun()[0] == 6
 
 
-def test_editing_a_constant_in_another_folder_recompiles(toy, tmp_path):
+def test_editing_a_constant_in_another_folder_recompiles(rerun, tmp_path):
     (tmp_path / "facts").mkdir()
     (constants := tmp_path / "facts" / "constants.py").write_text("STEP = 1\nUNUSED = 1\n")
     inner = tmp_path / "toy" / "inner.py"
     inner.write_text("from facts.constants import STEP\n" + inner.read_text().replace("1", "STEP"))
-    assert finish(toy())[0] == "2\n"
+    assert rerun()[0] == 2
     constants.write_text("STEP = 1\nUNUSED = 2\n")
-    assert finish(toy()) == ("2\n", "")
+    assert rerun() == (2, "")
     constants.write_text("STEP = 5\nUNUSED = 2\n")
-    assert finish(toy())[0] == "6\n"
+    assert rerun()[0] == 6
 
 
 FACTS = """
@@ -91,12 +114,12 @@ def test_the_keys_of_all_entries_are_the_same_in_every_process():
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_is_rebuilt(toy, tmp_path, suffix):
-    finish(toy())
+def test_a_damaged_cache_is_rebuilt(rerun, tmp_path, suffix):
+    rerun()
     (file,) = (tmp_path / "cache").rglob(f"*.{suffix}")
     file.write_bytes(file.read_bytes()[:40])
-    assert finish(toy())[0] == "2\n"
-    assert finish(toy()) == ("2\n", "")
+    assert rerun()[0] == 2
+    assert rerun() == (2, "")
 
 
 def test_without_any_writable_folder_it_compiles_in_memory(toy, tmp_path):
@@ -108,10 +131,10 @@ def test_without_any_writable_folder_it_compiles_in_memory(toy, tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
-def test_a_cache_that_cannot_be_written_after_compiling_is_reported(toy, tmp_path):
-    assert "NUMBA_CACHE_DIR" not in finish(toy())[1]
+def test_a_cache_that_cannot_be_written_after_compiling_is_reported(rerun, tmp_path):
+    assert "NUMBA_CACHE_DIR" not in rerun()[1]
     (file,) = (tmp_path / "cache").rglob("*.nbc")
     file.unlink()
     file.mkdir()
-    out, err = finish(toy())
-    assert (out, err.count("NUMBA_CACHE_DIR")) == ("2\n", 1)
+    out, err = rerun()
+    assert (out, err.count("NUMBA_CACHE_DIR")) == (2, 1)

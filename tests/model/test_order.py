@@ -1,3 +1,6 @@
+from functools import reduce
+from operator import or_
+
 import networkx as nx
 import pytest
 
@@ -12,11 +15,18 @@ pytestmark = pytest.mark.filterwarnings("ignore::graphmine.GraphmineWarning")
 OPS = ["A", "B", "A", "B", "Load", "Depend", "UpdateState", "MakeTuple", "TupleGetItem"]
 
 
+def reached(dag, among):
+    """Return for each of the nodes `among` its descendants among them, as bits."""
+    bit, below = {node: 1 << place for place, node in enumerate(sorted(among))}, {}
+    for node in reversed(list(nx.topological_sort(dag))):
+        below[node] = reduce(or_, (below[each] | bit.get(each, 0) for each in dag[node]), 0)
+    return {node: below[node] for node in among}
+
+
 def check_order(whole, part):
     """The same reachability among kept operators, and no order edge that could be spared."""
     kept, before, after = operators(part), whole.to_networkx(), part.to_networkx()
-    for node in kept:
-        assert nx.descendants(after, node) & kept == nx.descendants(before, node) & kept
+    assert reached(after, kept) == reached(before, kept)
     added = [(s, t) for s, t, only in after.edges(data="order_only") if only]
     reduction = nx.transitive_reduction(nx.DiGraph(after))
     assert all(reduction.has_edge(*e) and after.number_of_edges(*e) == 1 for e in added)

@@ -29,8 +29,7 @@ def isomorphic(one, other):
     def wires(bundle):
         return Counter((data["port"], data["output"]) for data in bundle.values())
 
-    graphs = one.to_networkx(), other.to_networkx()
-    return nx.is_isomorphic(*graphs, dict.__eq__, lambda a, b: wires(a) == wires(b))
+    return nx.is_isomorphic(one, other, dict.__eq__, lambda a, b: wires(a) == wires(b))
 
 
 def incidence(graph):
@@ -52,9 +51,10 @@ def test_keys_are_equal_exactly_for_isomorphic_patterns(seed, ports):
         ]
         patterns.append(renumbered(pattern_of(rng.choices("AB", [20, 1], k=5), edges), rng))
     keys = [pattern.key for pattern in patterns]
+    graphs = [pattern.to_networkx() for pattern in patterns]
     assert 1 < len(set(keys)) < len(keys)
     for one, other in combinations(range(len(keys)), 2):
-        assert (keys[one] == keys[other]) == isomorphic(patterns[one], patterns[other])
+        assert (keys[one] == keys[other]) == isomorphic(graphs[one], graphs[other])
 
 
 @pytest.mark.parametrize("seed", range(6))

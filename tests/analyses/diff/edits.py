@@ -1,5 +1,7 @@
 """Editing networkx graphs at random, and judging a diff by applying it."""
 
+import random
+
 import networkx as nx
 
 from tests.dags import shuffled
@@ -15,7 +17,8 @@ def operators_of(dag):
 
 def anonymous(dag, seed):
     """Return a shuffled copy without names or scopes, and each new name's old one."""
-    names = {node: f"{seed}:{number}" for number, node in enumerate(shuffled(dag, seed))}
+    random.Random(seed).shuffle(order := list(dag))
+    names = {node: f"{seed}:{number}" for number, node in enumerate(order)}
     copy = shuffled(nx.relabel_nodes(dag, names), seed)
     nx.set_node_attributes(copy, "", "scope")
     return copy, {new: old for old, new in names.items()}
