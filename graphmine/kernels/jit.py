@@ -53,18 +53,30 @@ def inlined(function: F) -> F:
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
-class _Fields(np.record):  # type: ignore[misc]
-    """Makes uncompiled code read fields as compiled code does: `size` too, and widened."""
+class _Fields(np.void):  # type: ignore[misc]
+    """A record in uncompiled code. It has a property for each name that `record` was given."""
 
-    def __getattribute__(self, name: str) -> Any:
-        if name not in np.void.__getattribute__(self, "dtype").fields:
-            return super().__getattribute__(name)
-        value = np.void.__getitem__(self, name)
-        return Int(value) if isinstance(value, np.int32) else value
+    __slots__ = ()
+
+
+def _field(name: str) -> property:
+    """Return a property that reads a field as compiled code does: widened to 64 bits."""
+    zero = Int(0)
+
+    def read(fields: Record) -> Any:
+        value = fields[name]
+        return zero + value if type(value) is np.int32 else value
+
+    def write(fields: Record, value: Any) -> None:
+        fields[name] = value
+
+    return property(read, write)
 
 
 def record(**fields: Any) -> np.dtype:
     """Return a record type whose fields are attributes, compiled or not."""
+    for name in fields:
+        setattr(_Fields, name, _field(name))
     return np.dtype((_Fields, np.dtype(list(fields.items()), align=True)), align=True)
 
 
