@@ -121,8 +121,8 @@ def add_units(proposal: Proposal, model: Model, trunk: Trunk) -> Proposal:
         place[op] = tree.child(place[op], (Reason.UNIT, op))
     for op, other in serves.items():
         place[op] = place[other]
-    for op, served in shared.items():
-        place[op] = tree.common_of(place[each] for each in served)
+    for op, users in shared.items():
+        place[op] = tree.common_of(place[each] for each in users)
     return Proposal(tree, np.array(place, np.int64))
 
 

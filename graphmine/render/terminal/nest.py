@@ -93,9 +93,9 @@ def tree_lines(
         _expand(top, children, depth)
         _find_copies(top, children)
         for each in top.rows:
-            if (body := store.function[store.index[each.usual.operators[0]]]) is not None:
+            if (function := store.function[store.index[each.usual.operators[0]]]) is not None:
                 each.is_body = True
-                each.sharers = {whole.modules.paths[module] for module in whole.sharers[body]}
+                each.sharers = {whole.modules.paths[module] for module in whole.sharers[function]}
         notes[len(shown)] += [f"{phase}:"] * bool(top.rows)
         for row, indent, under in _flatten(top, ""):
             if isinstance(row, int):
