@@ -109,11 +109,11 @@ class OperatorGraph:
 
     def named(self, names: Iterable[str]) -> list[int]:
         """Return the operators that have these names."""
-        return list(map(self._by_name.__getitem__, names))
+        return list(map(self._numbers.__getitem__, map(self.store.index.__getitem__, names)))
 
     @cached_property
-    def _by_name(self) -> dict[str, int]:
-        return dict(zip(self.store.names, self.number.tolist(), strict=True))
+    def _numbers(self) -> list[int]:
+        return self.number.tolist()
 
     def edges_within(self, members: Lists) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the edges within each ascending list of operators, sorted by target.
