@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collections() -> Iterator[None]:
-    """Looking for garbage in vain can take from a tenth to half of the time."""
+    """Pause the collector, whose vain search can take from a tenth to half of the time."""
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -286,7 +286,7 @@ def _holds(file: Path, is_wanted: Callable[[bytes], bool]) -> bool:
 
 
 def _is_plain_copy(file: Path, original: Path) -> bool:
-    """A link will not do: its other end may change, and runtimes refuse it."""
+    """Tell whether a file has the bytes of `original` and is no link, which runtimes refuse."""
     try:
         is_plain = not file.is_symlink() and file.stat().st_nlink == 1
         return is_plain and filecmp.cmp(file, original, shallow=False)

@@ -33,7 +33,7 @@ class Facts(NamedTuple):
     values: Values | None = None  # the elements of a small tensor, flat, in row-major order
     role: str | None = None  # of a parameter: one of `ROLES`. `WEIGHT` means stored in the file
     position: int | None = None  # among its function's inputs, or else its captured values
-    classes: tuple[str | None, ...] | None = None  # read these with `scopes.module_classes`
+    classes: tuple[str | None, ...] | None = None  # of each segment of its scope
     frames: tuple[Frame, ...] | None = None  # outermost first
     phase: str | None = None  # one of `PHASES`. The loss and the gradients are enough to tell all
     # Of an operator whose bodies share captured values: for those of each body in turn, which of

@@ -2,70 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from graphmine.ir.columns import number_rows
 from graphmine.ir.ranking import rank_nodes
 from graphmine.ir.store import OPERATOR, Store
+from graphmine.ir.walks import Lists
 
 ORDER_ONLY = -1  # the wire of an edge that carries no value
 NO_OPERATOR = -1  # the number of a parameter or a constant
 Walk = Callable[..., int]  # `walk_back`, compiled or not
-
-
-class Lists(NamedTuple):
-    """Many lists in two arrays: list `i` is `items[start[i] : start[i + 1]]`."""
-
-    start: np.ndarray  # int64
-    items: np.ndarray
-
-    @classmethod
-    def group(cls, size: int, owner: np.ndarray, items: np.ndarray) -> Lists:
-        """Return `size` lists, with each item in that of its owner. Items keep their order."""
-        start = np.zeros(size + 1, np.int64)
-        np.cumsum(np.bincount(owner, minlength=size), out=start[1:])
-        return cls(start, items[np.argsort(owner, kind="stable")])
-
-    @classmethod
-    def pack(cls, lists: Sequence[Sequence[int]]) -> Lists:
-        start = np.cumsum([0, *map(len, lists)])
-        return cls(start, np.fromiter(chain.from_iterable(lists), np.int32, start[-1]))
-
-    def lengths(self) -> np.ndarray:
-        return np.diff(self.start)
-
-    def owners(self) -> np.ndarray:
-        """Return the list that each item is in."""
-        return np.repeat(np.arange(len(self.start) - 1, dtype=np.int64), self.lengths())
-
-    def find(self, owners: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """Return where each of `items` is in `self.items` within its owner's list, or else -1.
-
-        Every list must ascend.
-        """
-        held, wanted = self.owners() << 32 | self.items, owners.astype(np.int64) << 32 | items
-        at = np.searchsorted(held, wanted)
-        return np.where(np.append(held, -1)[at] == wanted, at, -1)
-
-    def select(self, owners: np.ndarray) -> Lists:
-        """Return several of the lists."""
-        lengths = self.start[owners + 1] - self.start[owners]
-        start = np.append(0, np.cumsum(lengths))
-        shift = np.repeat(self.start[owners] - start[:-1], lengths)
-        return Lists(start, self.items[np.arange(len(shift)) + shift])
-
-    def of_all(self, owners: np.ndarray) -> np.ndarray:
-        """Return the items of several lists, one list after the other."""
-        return self.select(owners).items
-
-    def of(self, owner: int) -> list[int]:
-        return self.items[self.start[owner] : self.start[owner + 1]].tolist()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from graphmine.ir.store import Store
-
 _MARKS = re.compile(r"(?:[Gg]radients(?:/|$))*(?:recompute_)?")
 _RULE = re.compile(r"(?:^|/)(?:Grad_|grad(?=[A-Z]))(\w+)(?:/.*)?$")
 _OPTIMIZER = re.compile(r"(^|/)_?opt(im\w*)?(-|/|$)")
@@ -80,19 +78,3 @@ def class_in(segment: str) -> str | None:
     """Return the class of a cell, which MindSpore writes as `name-Class`."""
     _, dash, name = segment.rpartition("-")
     return name if dash and name.isidentifier() else None
-
-
-def classes_in_scope(scope: str) -> tuple[str | None, ...]:
-    """Return the class that each segment names. Outside MindSpore, a dash is part of a name.
-
-    >>> classes_in_scope("Default/layer1-SequentialCell/0-Block"), classes_in_scope("my-net")
-    ((None, 'SequentialCell', 'Block'), (None,))
-    """
-    segments = scope.split("/") if scope else []
-    return tuple(map(class_in, segments)) if is_from_mindspore(scope) else (None,) * len(segments)
-
-
-def module_classes(store: Store, node: int) -> tuple[str | None, ...]:
-    """Return the class of each segment of a node's scope, or `None` where the file names none."""
-    in_scope, stated = classes_in_scope(store.scope[node]), store.facts[node].classes
-    return stated if stated is not None and len(stated) == len(in_scope) else in_scope

@@ -16,6 +16,7 @@ from graphmine.ir.table import Dialect, Entry, Kind, Trait, lookup
 from graphmine.ir.table.lookup import LEAF, likeliest_dialect, with_callee
 from graphmine.ir.tensors import TensorData
 from graphmine.ir.values import Attrs, Outputs
+from graphmine.ir.walks import adjacency
 
 KINDS = ("operator", "parameter", "constant")
 OPERATOR, PARAMETER, CONSTANT = range(3)
@@ -209,13 +210,11 @@ class Store:
         source, target = self.precedence()
         if (source < target).all():
             return np.arange(len(self))
-        by_source = np.argsort(source, kind="stable")
-        start = np.searchsorted(source[by_source], np.arange(len(self) + 1)).tolist()
-        consumers = target[by_source].tolist()
+        consumers = adjacency(len(self), source, target)
         waiting = np.bincount(target, minlength=len(self)).tolist()
         order = [node for node, count in enumerate(waiting) if not count]
         for node in order:
-            for consumer in consumers[start[node] : start[node + 1]]:
+            for consumer in consumers[node]:
                 waiting[consumer] -= 1
                 if not waiting[consumer]:
                     order.append(consumer)

@@ -49,12 +49,18 @@ def new_cover(size: int) -> Cover:
     )
 
 
+@inlined
+def gain(size: int, count: int) -> int:
+    """Return by how much a pattern shortens the description: `metrics.saving`, compiled."""
+    return Int(size) * count - size - count
+
+
 @kernel
 def saving(run: Record, size: int, count: int) -> int:
     """Return what a pattern saves, or 0 if it does not pay or breaks a limit."""
     if size < run.min_nodes or count < run.min_instances:
         return 0
-    return max(0, Int(size) * count - size - count)
+    return max(0, gain(size, count))
 
 
 @inlined
@@ -114,9 +120,9 @@ def dissolve(cover: Cover, group: Record, places: Array) -> None:
 
 @kernel
 def description_length(cover: Cover, total: int) -> int:
-    """Return the description length of a indexed cover with `total` groups."""
+    """Return the description length of an indexed cover with `total` groups."""
     length = len(cover.places)
     for number in range(total):
         group = cover.groups[number]
-        length -= group.size * group.count - group.size - group.count
+        length -= gain(group.size, group.count)
     return length

@@ -7,9 +7,8 @@ import numpy as np
 from graphmine.ir.columns import Column
 from graphmine.ir.store import CONSTANT, OPERATOR, Edges, Store
 from graphmine.ir.table import BOOKKEEPING, Kind, Trait
+from graphmine.ir.table.mindspore import FIRST_STATES
 from graphmine.ir.values import Outputs
-
-_FIRST_STATES = ("U", "IO")  # the constants from which MindSpore's chains of states start
 
 
 class Dataflow(NamedTuple):
@@ -149,7 +148,7 @@ class _Tracer:
     def _is_state(self, edge: int) -> bool:
         constant = self._constant(edge)
         return self._entry[self._source[edge]].kind is Kind.ORDER or (
-            isinstance(constant, str) and constant in _FIRST_STATES
+            isinstance(constant, str) and constant in FIRST_STATES
         )
 
     def _first_state(self, node: int) -> _Value:

@@ -12,10 +12,10 @@ import numpy as np
 
 from graphmine.ir.columns import distinct_rows
 from graphmine.ir.facts import WEIGHT
-from graphmine.ir.operators import ORDER_ONLY, Lists, OperatorGraph
+from graphmine.ir.operators import ORDER_ONLY, OperatorGraph
 from graphmine.ir.store import OPERATOR, PARAMETER, Store
 from graphmine.ir.table import BOOKKEEPING, PRODUCTS, Entry, Kind, Trait
-from graphmine.ir.walks import adjacency
+from graphmine.ir.walks import Lists, adjacency
 from graphmine.model.dataflow import Dataflow
 
 Sources = Sequence[Sequence[int]]  # for each operator, the source of each edge into it

@@ -1,17 +1,11 @@
-"""How large a graph's values are: their bytes, and numbers for their dynamic sizes.
+"""How large a graph's values are: their bytes, and numbers for their dynamic sizes."""
 
-A dynamic size is a name or a formula, such as `batch` or `2 * length`.
-"""
-
-import ast
 import math
-import operator
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graphmine.errors import GraphmineError, OptionError
 from graphmine.ir.columns import Column, encode
@@ -20,6 +14,7 @@ from graphmine.ir.table import Dialect, Kind
 from graphmine.ir.table.mindspore import NO_DATA
 from graphmine.ir.table.sizes import RESULTS_LIKE_OPERANDS
 from graphmine.ir.values import Outputs, TensorType
+from graphmine.model.formulas import NAME, evaluate, names_in
 from graphmine.model.model import Model
 from graphmine.options import whole_number
 
@@ -28,25 +23,6 @@ _BITS = re.compile(r"(?:u?int|b?float|complex)(\d+)")
 _NAMED_BITS = {"bool": 8, "half": 16, "float": 32, "double": 64}
 _LARGEST = 2**44  # bytes; sums of larger tensors could overflow, and no machine holds one
 _LISTED = 6
-_NAME = re.compile(r"\b[^\W\d]\w*\b(?!\()")
-_OPERATIONS: dict[Any, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: Fraction,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.USub: operator.neg,
-    ast.Pow: lambda base, power: Fraction(base) ** range(9).index(power),  # a small whole power
-    "max": max,
-    "min": min,
-    "mod": operator.mod,
-    **dict.fromkeys(["floor", "floortoint"], math.floor),
-    **dict.fromkeys(["ceiling", "ceiltoint"], math.ceil),
-    **dict.fromkeys(["floordiv", "cleandiv"], operator.floordiv),
-    "inttruediv": Fraction,
-    "ceildiv": lambda a, b: -(-a // b),
-}
 
 
 def tensor_bytes(outputs: Outputs, item: int) -> int:
@@ -126,7 +102,7 @@ def why_unsized(whole: Model, dims: Mapping[str, int], nodes: Iterable[int]) -> 
 
 def _size_names(outputs: Column[Outputs]) -> list[str]:
     """Return the names in a graph's dynamic sizes."""
-    return sorted({name for size in _formulas(outputs) for name in _NAME.findall(size)})
+    return sorted({name for size in _formulas(outputs) for name in NAME.findall(size)})
 
 
 class _Sizes(NamedTuple):
@@ -221,18 +197,11 @@ def _open_axes(whole: Model, dims: Mapping[str, int]) -> dict[str, str]:
             axis = f"axis {at} of {name}"
             if isinstance(size, str) and evaluate(size, dims) is None:
                 axis += f", {example[at]} in the example" if example and example[at:] else ""
-                for part in _names_in(size):
+                for part in names_in(size):
                     found.setdefault(part, axis if part == size else f"{size} is {axis}")
             elif store.reread and (size is None or (isinstance(size, int) and size < 0)):
                 found[f"{name}:{at}"] = axis
     return {name: axis for name, axis in found.items() if name not in dims}
-
-
-def _names_in(size: str) -> list[str]:
-    """Return the names in a formula, or the size itself if it is none, as `batch size` is."""
-    names = _NAME.findall(size)
-    is_formula = any(evaluate(size, dict.fromkeys(names, n)) is not None for n in (1, 720720))
-    return names if is_formula else [size]
 
 
 def _first_gaps(store: Store, outputs: Column[Outputs], nodes: Iterable[int]) -> list[int]:
@@ -272,44 +241,6 @@ def _has_gaps(types: Outputs) -> bool:
 
 def _listed(items: list[str], between: str) -> str:
     return between.join(items[:_LISTED] + ["…"] * (len(items) > _LISTED))
-
-
-def evaluate(formula: str, dims: Mapping[str, int]) -> int | None:
-    """Return the value of a size, if `dims` settles it. The formula is parsed, never run.
-
-    >>> evaluate("batch * floor((length + 1) / 2)", {"batch": 8, "length": 6})
-    24
-    """
-
-    def value(node: ast.expr) -> Any:
-        match node:
-            case ast.Constant(int(number)):
-                return number
-            case ast.Name(name):
-                return dims[name]
-            case ast.UnaryOp(sign, operand):
-                return _OPERATIONS[type(sign)](value(operand))
-            case ast.BinOp(left, sign, right):
-                return _OPERATIONS[type(sign)](value(left), value(right))
-            case ast.Call(ast.Name(name), operands):
-                return _OPERATIONS[name.lower()](*map(value, operands))
-        raise ValueError
-
-    if formula in dims:
-        return dims[formula]
-    try:
-        size = value(ast.parse(formula.strip(), mode="eval").body)
-    except (
-        ArithmeticError,
-        KeyError,
-        MemoryError,
-        RecursionError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-    ):
-        return None
-    return int(size) if size >= 0 and size == int(size) else None
 
 
 def _formulas(outputs: Column[Outputs]) -> set[str]:

@@ -13,7 +13,7 @@ from graphmine.errors import GraphError
 from graphmine.ir.builder import Builder
 from graphmine.ir.facts import CAPTURED, NO_FACTS, Facts, Values
 from graphmine.ir.store import CONSTANT, OPERATOR, PARAMETER, Store
-from graphmine.ir.table import Dialect
+from graphmine.ir.table import CONSTANT_OP, Dialect
 from graphmine.ir.tensors import TensorData
 from graphmine.ir.values import Attrs, Outputs
 from graphmine.readers import limits
@@ -59,7 +59,7 @@ def parameter(
 
 def constant(value: str, attrs: Attrs, outputs: Outputs, values: Values | None = None) -> Node:
     """Return a constant that gives the value named `value`."""
-    return Node(value, "Constant", (value,), outputs, CONSTANT, attrs=attrs, facts=Facts(values))
+    return Node(value, CONSTANT_OP, (value,), outputs, CONSTANT, attrs=attrs, facts=Facts(values))
 
 
 def link(bodies: Sequence[Body], what: str, dialect: Dialect) -> Store:

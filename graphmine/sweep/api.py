@@ -18,7 +18,7 @@ from graphmine.files import Outputs, PathLike, is_path, is_same_file, remove_lef
 from graphmine.ir.selection import Selection, as_globs
 from graphmine.model.gathering import NamedGraph, files_of, gather
 from graphmine.model.loading import GraphLike, parts_of
-from graphmine.options import Options, whole_number
+from graphmine.options import Options, check_jobs
 from graphmine.progress import progress_bar
 from graphmine.sweep.archive import Archive
 from graphmine.sweep.journal import ROW, Entry, Journal, recall
@@ -160,9 +160,7 @@ class Sweep:
         self.table = Table(sources, settings)
         self.reused = 0  # rows that came from the journal
         self.journal_path = None if output is None else _journal_beside(Path(output))
-        self._workers = (
-            cpu_count() if jobs in (None, -1) else whole_number(jobs, "jobs (--jobs)", 1)
-        )
+        self._workers = check_jobs(jobs) or cpu_count()
         self._scheduler = scheduler
         self._output, self._is_default = output, is_default
         self._resume = resume

@@ -12,7 +12,7 @@ The processes are loky's, which do not run the user's main script again.
 """
 
 import contextlib
-import multiprocessing.resource_tracker
+import multiprocessing
 import os
 import signal
 import sys
@@ -28,7 +28,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NoReturn, Self
 
 import numpy as np
-from joblib.externals.loky.backend import get_context, resource_tracker
+from joblib.externals.loky.backend import get_context
 
 from graphmine.files import naming
 from graphmine.kernels.jit import new_stop
@@ -97,8 +97,8 @@ class Worker:
 def _keep_ctrl_c_from_children() -> None:
     """Block SIGINT in this thread, and so in the processes that it starts, from their outset."""
     if sys.platform != "win32":
-        multiprocessing.resource_tracker.ensure_running()  # starting either of these unblocks it
-        resource_tracker.ensure_running()
+        for method in ("spawn", "loky"):
+            get_context(method).Lock()  # starts its resource tracker, which would unblock SIGINT
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 

@@ -35,6 +35,9 @@ def expand(effort: str = Options.effort, **axes: Any) -> list[Options]:
         If a value is out of range, or no combination is possible.
     """
     lists = {name: _values(name, axes.get(name, default)) for name, default in AXES.items()}
+    for name in ("max_nodes", "scope_depth"):
+        if any(value >= 2**63 for value in filter(None, lists[name])):
+            raise OptionError(f"{name} is too large for the table; None (none) lifts the limit")
     if True not in lists["scope_boundary"]:
         for depth in lists["scope_depth"]:
             Options(scope_depth=depth)

@@ -31,7 +31,8 @@ _SELECTION = ("dataflow", "phase", "include", "exclude", "repair_scopes")
 _OF_GRAPH = (*_SELECTION, "graphmine", "sha256")
 COLUMNS = ("graph", *_LEADING, *FIGURES, "error", *_TRAILING, *_OF_GRAPH)
 HEADER = ",".join(COLUMNS).encode() + b"\n"
-_WHOLE_NUMBERS = ("max_nodes", "scope_depth", *(name for name in FIGURES if FIGURES[name] is int))
+_OPTIONAL = ("max_nodes", "scope_depth")
+_WHOLE_NUMBERS = (*_OPTIONAL, *(name for name in FIGURES if FIGURES[name] is int))
 _FIGURE_CELLS = "".join("%d," if kind is int else "%r," for kind in FIGURES.values())
 
 _Cells = tuple[str, ...]
@@ -109,6 +110,8 @@ class Table:
         graphs = [[source.name, *_describe(source)] for source in self.sources]
         by_graph = pd.DataFrame(graphs, columns=["graph", *_OF_GRAPH])
         by_setting = pd.DataFrame(map(vars, self.settings))
+        for name in _OPTIONAL:  # beside a gap, pandas would round them to floats
+            by_setting[name] = pd.array([getattr(each, name) for each in self.settings], "Int64")
         blocks, lines = np.divmod(np.arange(len(self)), len(self.settings))
         columns = {name: column.array.take(blocks) for name, column in by_graph.items()}
         columns |= {name: column.array.take(lines) for name, column in by_setting.items()}

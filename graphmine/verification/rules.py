@@ -22,14 +22,9 @@ from graphmine.patterns.hierarchy import MODULE, Hierarchy
 from graphmine.patterns.metrics import Metrics
 from graphmine.patterns.origin import Origin, part_by_digest
 from graphmine.patterns.pattern import Pattern
-from graphmine.patterns.reading import (
-    attach,
-    attach_all,
-    check_blocks,
-    check_definitions,
-    check_patterns,
-)
+from graphmine.patterns.reading import attach, attach_all
 from graphmine.patterns.result import Result
+from graphmine.patterns.soundness import check_blocks, check_definitions, check_patterns
 from graphmine.verification import blocks, nesting
 from graphmine.verification.commuting import forget_order
 from graphmine.verification.equality import Equality, data_inputs

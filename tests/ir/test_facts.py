@@ -12,7 +12,6 @@ import graphmine
 from graphmine import Graph, GraphmineError
 from graphmine.ir.digest import content_digest
 from graphmine.ir.facts import PARSERS, Facts, Frame
-from graphmine.ir.scopes import module_classes
 from graphmine.model.graph import model_of
 from tests.readers import test_mindir as mindir
 from tests.readers.samples import FIXTURES, LENET, load_bytes, pb
@@ -183,8 +182,8 @@ def test_classes_and_frames_from_pytorch(tmp_path, model):
     store = store_of(tmp_path, model)
     add = store.index["/block/add/Add"]
     assert store.scope[add] == "layers.0/a/b"
-    assert module_classes(store, add) == ("Block", None, "Linear")
-    assert module_classes(store, store.index["split"]) == ()
+    assert store.facts[add].classes == ("Block", None, "Linear")
+    assert not facts(store, "split").classes
     assert store.facts[add].frames == (
         Frame("net.py", 9, "forward", "y = f(x)"),
         Frame("<string>", 1, "f", ""),
@@ -194,10 +193,10 @@ def test_classes_and_frames_from_pytorch(tmp_path, model):
 
 
 def test_classes_from_mindspore_scopes():
-    store = model_of(graphmine.load(LENET)).store
-    found = {
-        module_classes(store, node) for node in np.flatnonzero(store.op.where("Conv2D".__eq__))
-    }
+    model = model_of(graphmine.load(LENET))
+    names, module = model.modules.names, model.modules.module
+    convolutions = np.flatnonzero(model.store.op.where("Conv2D".__eq__)[model.operators.node])
+    found = {tuple(map(names.classes.get, names.path(module[op]))) for op in convolutions}
     assert found == {(None, "WithLossCell", "LeNet5", "Conv2d")}
 
 

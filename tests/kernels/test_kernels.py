@@ -13,9 +13,10 @@ from graphmine.ir.labels import describe
 from graphmine.ir.values import canonical
 from graphmine.kernels import forest, heap, pairs, quotient, rings, topological
 from graphmine.kernels.certify import certify
-from graphmine.kernels.cover import new_cover, new_places
+from graphmine.kernels.cover import gain, new_cover, new_places
 from graphmine.kernels.run import new_stamp
 from graphmine.model.graph import model_of
+from graphmine.patterns.metrics import saving
 from tests.dags import parse, random_dag
 from tests.kernels.support import edges_of, lowered, network
 
@@ -149,3 +150,8 @@ def test_labels_are_equal_exactly_where_descriptions_are(real, mode):
             (labels[n], canonical([store.op[n], describe(store, n, mode)])) for n in store.operators
         }
         assert len(both) == len({label for label, _ in both}) == len({text for _, text in both})
+
+
+def test_the_compiled_objective_is_the_reported_one():
+    for size, count in np.ndindex(40, 40):
+        assert gain(size, count) == saving(count, size)

@@ -17,6 +17,9 @@ class Context:
     def __init__(self):
         forkserver.set_forkserver_preload([__name__, "graphmine.sweep.processes"])
 
+    def Lock(self):
+        """The server has started its resource tracker."""
+
     def Process(self, target, args, env):
         arguments = wrap_non_picklable_objects(target), args, env
         return multiprocessing.get_context("forkserver").Process(target=_run, args=arguments)

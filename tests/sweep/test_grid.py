@@ -254,3 +254,11 @@ def test_progress_is_drawn_only_for_someone_watching(capsys, monkeypatch):
     assert "2/2" in capsys.readouterr().err
     graphmine.grid(chain(), **FEW, progress=False)
     assert not capsys.readouterr().err
+
+
+def test_the_largest_limit_stays_exact_beside_no_limit():
+    setting = {"min_nodes": 3, "min_instances": 2, "jobs": 1}
+    table = graphmine.grid(chain(), max_nodes=[None, 2**63 - 1], **setting)
+    assert set(table.max_nodes.dropna()) == {2**63 - 1}
+    with pytest.raises(GraphmineError, match="max_nodes is too large"):
+        graphmine.grid(chain(), max_nodes=2**63, **setting)

@@ -9,10 +9,10 @@ import numpy as np
 
 from graphmine.errors import OptionError
 from graphmine.ir.columns import number_rows
-from graphmine.ir.operators import Lists
 from graphmine.ir.store import CONSTANT, NO_PORT, Store
 from graphmine.ir.table import BOOKKEEPING, PRODUCTS, Dialect, Kind, Trait, lookup
 from graphmine.ir.table.flops.rule import DependsOnDataError, Product, Shape
+from graphmine.ir.walks import Lists
 from graphmine.model.dataflow import Dataflow
 from graphmine.model.sizes import known_bytes, output_bytes
 from graphmine.options import whole_number

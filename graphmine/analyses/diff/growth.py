@@ -25,8 +25,8 @@ import numpy as np
 from graphmine.analyses.diff.joint import MEMBER, Joint
 from graphmine.analyses.diff.verdict import FREE
 from graphmine.ir.columns import number_rows
-from graphmine.ir.operators import Lists
 from graphmine.ir.ranking import depths, hash_round, mix
+from graphmine.ir.walks import Lists
 
 GONE = -2  # the partner of a node that must stay unmatched
 UP, DOWN = 0, 1  # towards producers, and towards consumers

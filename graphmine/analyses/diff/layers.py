@@ -8,9 +8,8 @@ import numpy as np
 from graphmine.analyses.diff.joint import Joint
 from graphmine.analyses.diff.verdict import FREE, Verdict
 from graphmine.analyses.nest.api import nest
-from graphmine.ir.operators import Lists
 from graphmine.ir.selection import PHASES
-from graphmine.ir.walks import components
+from graphmine.ir.walks import Lists, components
 from graphmine.model.graph import Graph, model_of
 from graphmine.patterns.diff import Place
 from graphmine.patterns.hierarchy import Block, Hierarchy, children_of, minor_blocks

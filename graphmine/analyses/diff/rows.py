@@ -1,26 +1,39 @@
 """Folding equal changes into rows, by block and phase, with causes before their effects."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from graphmine.analyses.diff.explain import Finding, Pairs
+from graphmine.analyses.diff.explain import Finding, Pairs, value_text
 from graphmine.analyses.diff.joint import Joint
 from graphmine.analyses.diff.layers import connected_parts, place_operators
-from graphmine.analyses.diff.value_row import value_row
-from graphmine.analyses.diff.values import Values
+from graphmine.analyses.diff.values import Pair, Values, is_weight
 from graphmine.analyses.diff.verdict import Verdict
 from graphmine.ir.columns import encode
 from graphmine.ir.selection import PHASES
 from graphmine.ir.store import NO_PORT
 from graphmine.ir.walks import reach
 from graphmine.model.graph import model_of
-from graphmine.patterns.diff import ADDED, REMOVED, REPLACED, RETURNED, WHOLE, Place, Row
+from graphmine.patterns.diff import (
+    ADDED,
+    REMOVED,
+    REPLACED,
+    RETURNED,
+    VALUES,
+    WHOLE,
+    Note,
+    Place,
+    Row,
+    values_total,
+)
 from graphmine.text import plural
 
 _MOST_TYPES = 6  # that a row names
+_MOST_SPELLED = 8  # elements of a constant
+_NOWHERE = Place("", "", "")  # of a tensor that is only returned
 
 
 class Change(NamedTuple):
@@ -64,7 +77,7 @@ def fold_changes(joint: Joint, verdict: Verdict, values: Values) -> list[Row]:
         phase = (*PHASES, "").index(row.phase)
         return row.follows, phase, not row.block, first[row.section]
 
-    of_values = [value_row(joint, verdict, values, place)] if values.differing else []
+    of_values = [_value_row(joint, verdict, values, place)] if values.differing else []
     return [*of_values, *sorted(rows.values(), key=rank)]
 
 
@@ -171,3 +184,51 @@ def _count_types(counts: Counter[str]) -> str:
     words = [op if counts[op] == 1 else f"{counts[op]}×{op}" for op in ranked[:_MOST_TYPES]]
     more = sum(counts[op] for op in ranked[_MOST_TYPES:])
     return "+".join(words + [plural(more, "other")] * bool(more))
+
+
+def _value_row(joint: Joint, verdict: Verdict, values: Values, place: dict[int, Place]) -> Row:
+    """Return the one row for all stored tensors that differ in value.
+
+    Its notes give each changed constant, and then each block's largest change.
+    """
+    row = Row(VALUES, "", values_total(len(values.differing), values.compared), "", "", False)
+    constants: dict[str, list[Place]] = defaultdict(list)
+    weights: dict[str, list[tuple[Pair, float]]] = defaultdict(list)
+    for pair, gap in sorted(values.differing, key=lambda each: _largest_first(each[1])):
+        home = place.get(pair.uses[0].node, _NOWHERE)
+        readers = [verdict.partner[node] for node, _ in pair.uses if joint.is_operator[node]]
+        row.places.append(home)
+        row.cases.append(([pair.a.name], [pair.b.name]))
+        row.readers.append([joint.names[node] for node in readers])
+        if is_weight(joint, pair):
+            weights[f"{home.block} {home.path}" if home.path[:1] == "#" else home.path].append(
+                (pair, gap)
+            )
+        else:
+            constants[_constant_text(joint, pair, gap)].append(home)
+    row.places = list(dict.fromkeys(row.places))
+    for text, homes in constants.items():
+        row.notes.append(Note(len(homes), text, [home.path for home in homes if home.path]))
+    for path, ((pair, gap), *others) in weights.items():
+        text = f"{path or 'outside blocks'}: {pair.a.name} {_by(gap)}"
+        row.notes.append(Note(len(others) + 1, text, []))
+    return row
+
+
+def _largest_first(gap: float) -> float:
+    return 1 if math.isnan(gap) else -gap
+
+
+def _by(gap: float) -> str:
+    return "differs" if math.isnan(gap) else f"differs by up to {gap:.3g}"
+
+
+def _constant_text(joint: Joint, pair: Pair, gap: float) -> str:
+    node, port = pair.uses[0]
+    where = f"{joint.types[node]}: input" if joint.is_operator[node] else "output"
+    where += f" {port}" * (port >= 0)
+    old, new = pair.a.small_values(), pair.b.small_values()
+    if not (old and new and len(old) <= _MOST_SPELLED):
+        return f"{where}, {pair.a.name}, {_by(gap)}"
+    texts = (value_text(each[0] if len(each) == 1 else list(each)) for each in (old, new))
+    return f"{where} {' → '.join(texts)}"

@@ -157,7 +157,7 @@ def value_tags(side: Side, values: Values) -> dict[int, str]:
 
 
 def _digest(tensor: Tensor) -> str:
-    """The first block is enough for a hint."""
+    """Return a digest of a tensor's first bytes, which is enough to guide the alignment."""
     try:
         return hashlib.sha256(next(tensor.blocks())).hexdigest()
     except NotHeldError:

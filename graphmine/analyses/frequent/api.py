@@ -18,9 +18,9 @@ from graphmine.analyses.frequent.plan import choose_kernels
 from graphmine.analyses.frequent.request import COSTS, Request
 from graphmine.analyses.frequent.rules import kinds_of, roles_of
 from graphmine.errors import OptionError
-from graphmine.ir.operators import Lists
 from graphmine.ir.selection import Selection
 from graphmine.ir.shapes import warn_of_shapes
+from graphmine.ir.walks import Lists
 from graphmine.kernels.jit import interruptibly
 from graphmine.model.gathering import gather, load_all
 from graphmine.model.graph import Graph, model_of

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmine.analyses.frequent.network import Network
-from graphmine.ir.operators import Lists
+from graphmine.ir.walks import Lists
 from graphmine.kernels.cover import PLACE
 from graphmine.kernels.critical_path import CriticalPath, fewest_between, find_critical_path
 from graphmine.kernels.dag import ARC, OP, Dag

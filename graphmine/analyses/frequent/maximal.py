@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphmine.ir.operators import Lists
+from graphmine.ir.walks import Lists
 from graphmine.kernels.jit import Entry, interruptibly, kernel
 
 

@@ -11,7 +11,8 @@ from graphmine.analyses.regions import find_regions
 from graphmine.errors import OptionError
 from graphmine.ir.columns import number_rows
 from graphmine.ir.labels import shared_labels
-from graphmine.ir.operators import ORDER_ONLY, Lists, OperatorGraph
+from graphmine.ir.operators import ORDER_ONLY, OperatorGraph
+from graphmine.ir.walks import Lists
 from graphmine.model.flow import value_edges
 from graphmine.model.graph import Graph, model_of
 from graphmine.model.intermediates import intermediates_of

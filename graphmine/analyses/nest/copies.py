@@ -11,7 +11,8 @@ from graphmine.analyses.nest.tree import Context, Copy, Group, Reason
 from graphmine.analyses.regions import common_regions
 from graphmine.ir.columns import number_rows
 from graphmine.ir.isomorphism import Shape, find_isomorphism, group_isomorphic, is_connected
-from graphmine.ir.operators import ORDER_ONLY, Lists, OperatorGraph
+from graphmine.ir.operators import ORDER_ONLY, OperatorGraph
+from graphmine.ir.walks import Lists
 from graphmine.model.phases import BACKWARD
 
 

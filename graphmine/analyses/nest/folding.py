@@ -13,8 +13,7 @@ import numpy as np
 from graphmine.analyses.nest.proposal import Proposal
 from graphmine.analyses.nest.tree import Context, Group, Reason
 from graphmine.ir.columns import distinct_rows, number_rows
-from graphmine.ir.operators import Lists
-from graphmine.ir.walks import strong_components
+from graphmine.ir.walks import Lists, strong_components
 
 _Parts = list[tuple[int, list[int]]]  # a group of the proposal with its operators; by their last
 _Edges = list[tuple[int, int]]

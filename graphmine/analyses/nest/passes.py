@@ -9,8 +9,8 @@ import numpy as np
 from graphmine.analyses.nest.families import LAYER_WORK, find_families
 from graphmine.analyses.nest.paths import longest_paths
 from graphmine.analyses.nest.tree import Context, Group, Reason
-from graphmine.ir.operators import Lists
 from graphmine.ir.table import Kind
+from graphmine.ir.walks import Lists
 from graphmine.model.phases import OPTIMIZER
 
 NAMED = (Reason.MODULE, Reason.CALL)  # such a group is a block, whatever it holds

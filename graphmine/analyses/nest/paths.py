@@ -6,7 +6,7 @@ reverse order, they look forward instead.
 
 import numpy as np
 
-from graphmine.ir.operators import Lists
+from graphmine.ir.walks import Lists
 from graphmine.kernels.jit import Entry
 
 END = -1  # what all sinks lead to, and all sources follow; it has the last slot of an array

@@ -16,7 +16,8 @@ from graphmine.analyses.nest.tree import Context, Group, Reason
 from graphmine.analyses.nest.trunk import trunk_of
 from graphmine.analyses.regions import common_regions
 from graphmine.ir.columns import distinct_rows, encode, number_rows
-from graphmine.ir.operators import NO_OPERATOR, ORDER_ONLY, Lists, OperatorGraph, post_order
+from graphmine.ir.operators import NO_OPERATOR, ORDER_ONLY, OperatorGraph, post_order
+from graphmine.ir.walks import Lists
 from graphmine.model.flow import value_edges
 
 # Repeats are sought in a module of so many parts: if it is flat and occurs once; and in any case.

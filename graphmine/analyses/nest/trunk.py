@@ -14,8 +14,8 @@ import numpy as np
 
 from graphmine.analyses.nest.paths import END, longest_paths
 from graphmine.ir.columns import distinct_rows, number_rows
-from graphmine.ir.operators import Lists
 from graphmine.ir.table import PRODUCTS, Kind, Trait
+from graphmine.ir.walks import Lists
 from graphmine.model.flow import Flow
 from graphmine.model.model import Model
 from graphmine.model.tensors import fits_a_setting

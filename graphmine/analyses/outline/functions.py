@@ -28,6 +28,7 @@ from graphmine.analyses.outline.nodes import (
     with_bodies,
 )
 from graphmine.ir.facts import MAX_VALUES
+from graphmine.ir.table import CONSTANT_OP
 
 _Noted = ir.Node | ir.Value | ir.Graph
 
@@ -159,7 +160,7 @@ def _bind(
             if (key := (attr.name, content(attr))) not in constants:
                 name = names.take("constant")
                 outputs = [ir.Value(name=name)]
-                constants[key] = ir.Node("", "Constant", [], [attr], outputs=outputs, name=name)
+                constants[key] = ir.Node("", CONSTANT_OP, [], [attr], outputs=outputs, name=name)
             source = constants[key].outputs[0]
             merged[constants[key]] += operand.values
         for node, port in operand.readers:

@@ -10,6 +10,8 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import onnx_ir as ir
 
+from graphmine.ir.table import CONSTANT_OP
+
 _NAMES = "quant_parameter_tensor_names"  # the key of onnx-ir in `Value.meta`
 _PARAMETERS = "graphmine.quantization_parameters"  # those as values; only pinned values have it
 
@@ -96,7 +98,7 @@ def count_calls(graph: ir.Graph, functions: list[ir.Function]) -> dict[ir.Functi
 def is_constant(node: ir.Node) -> bool:
     """Tell whether a node is a well-formed `Constant`, which the reader counts as no operator."""
     is_whole = bool(node.attributes and node.outputs and not node.inputs)
-    return (node.domain, node.op_type) == ("", "Constant") and is_whole
+    return (node.domain, node.op_type) == ("", CONSTANT_OP) and is_whole
 
 
 def constant_of(value: ir.Value) -> ir.Attr | None:

@@ -21,6 +21,7 @@ from graphmine.analyses.outline.nodes import (
 from graphmine.analyses.outline.source import Source
 from graphmine.errors import GraphmineWarning
 from graphmine.ir.constants import compared_tensors
+from graphmine.ir.table import CONSTANT_OP
 from graphmine.model.graph import model_of
 from graphmine.patterns.hierarchy import STRETCH, Block
 from graphmine.patterns.metrics import saving
@@ -162,7 +163,7 @@ def _settings(source: Source) -> set[ir.Value]:
     """Return the initializers that are no weights, and that a `Constant` of this opset can hold."""
     if (version := source.model.opset_imports.get("")) is None:
         return set()
-    allowed = onnx.defs.get_schema("Constant", version).type_constraints[0].allowed_type_strs
+    allowed = onnx.defs.get_schema(CONSTANT_OP, version).type_constraints[0].allowed_type_strs
     store = model_of(source.graph).store
     read = {store.names[store.edges.source[edge]] for edge in compared_tensors(store)}
     return {

@@ -65,7 +65,10 @@ class Weights:
         return [self._copy(large, files, Path(f"{output}.data"), outputs)] if large else []
 
     def _can_share(self, folder: Path, locations: list[str]) -> bool:
-        """In a hub's cache, links out of the folder serve only a model that is such a link too."""
+        """Tell whether a model written to `folder` can use the input's data files as they are.
+
+        Not in a hub's cache, whose links out of the folder serve only a model that is a link too.
+        """
         is_cached = _is_elsewhere(self._path) and not all(
             is_path(location) and _real(folder / location).is_relative_to(_real(folder))
             for location in locations

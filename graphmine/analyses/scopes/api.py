@@ -17,10 +17,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from graphmine.ir.isomorphism import Shape, group_isomorphic, shape_of
-from graphmine.ir.operators import Lists, OperatorGraph
+from graphmine.ir.operators import OperatorGraph
 from graphmine.ir.ranking import mix
 from graphmine.ir.store import Store
 from graphmine.ir.tree import ROOT, PathTree
+from graphmine.ir.walks import Lists
 from graphmine.model.graph import Graph, model_of
 from graphmine.model.loading import GraphLike, as_graph
 from graphmine.model.model import Model

@@ -177,7 +177,7 @@ CAST
     _fused_moving_avg_obs_fq_helper_functional (data setting*2 statistic*2 scale*2)
 VIEW
   alias () identity commonplace
-  detach () identity stops_gradient commonplace
+  detach () identity commonplace
   lift_fresh positive resolve_conj resolve_neg () identity
   permute transpose t () transpose commonplace
   adjoint mH mT matrix_H numpy_T moveaxis movedim swapaxes swapdims () transpose
@@ -190,7 +190,7 @@ VIEW
 COPY
   clone contiguous lift_fresh_copy () identity commonplace
   alias_copy _lazy_clone () identity
-  detach_copy () identity stops_gradient
+  detach_copy () identity
   permute_copy transpose_copy t_copy () transpose
   embedding (weight setting)
   cat concat concatenate stack _stack column_stack dstack hstack row_stack vstack block_diag copy

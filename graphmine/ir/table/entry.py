@@ -59,7 +59,6 @@ class Trait(Flag):
     SUM = auto()  # adds its operands, and so may sum gradients
     VARIADIC = auto()  # takes any number of terms, perhaps as one tuple
     IDENTITY = auto()  # returns its operand's value
-    STOPS_GRADIENT = auto()
     TRANSPOSE = auto()
     SENDS = auto()  # hands a pipeline stage's result to the next stage
     LOADS = auto()  # MindSpore 2.x reads every weight through one

@@ -272,7 +272,7 @@ VIEW
   identity AShardIdentity InsertGradientOf HookBackward CellBackwardHook CheckNumerics
     _VirtualDataset _VirtualOutput _VirtualDiv _VirtualAdd _VirtualAssignAdd _VirtualAccuGrad
     _VirtualPipelineEnd _MirrorOperator _MirrorMiniStepOperator _MirrorMicroStepOperator () identity
-  StopGradient stop_gradient Detach InplaceStopGradient () identity stops_gradient
+  StopGradient stop_gradient Detach InplaceStopGradient () identity
   Reshape ExpandDims Squeeze Unsqueeze (data setting...) commonplace
   TransposeView TransposeExtView TExt (data setting...) transpose
   Flatten FlattenExt View ViewAs ViewDtype AsStrided ExpandAs ExpandDimsView BroadcastToView

@@ -1,5 +1,7 @@
 """The operators of standard ONNX, in the notation of `notation.py`."""
 
+CONSTANT_OP = "Constant"  # MindIR has it too, and every constant of a store has this type
+
 _STANDARD = """
 PRODUCT
   MatMul Gemm (weight...) flops=matmul

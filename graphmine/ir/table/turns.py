@@ -51,7 +51,7 @@ def _loop(loop: Loop) -> int | None:
 
 
 def _scan(loop: Loop) -> int | None:
-    """The last argument is a slice of the last input. In operator set 8 it was not."""
+    """Return the length of the last input's scanned axis, unless the form is operator set 8's."""
     last, axis = len(loop.arguments) - 1, (loop.op.attrs.get("scan_input_axes") or [0])[-1]
     sizes = list(loop.op.inputs[last])
     turns = sizes.pop(axis)
@@ -60,12 +60,12 @@ def _scan(loop: Loop) -> int | None:
 
 
 def _first_axis(argument: str) -> Callable[[Loop], int]:
-    """torch slices each tensor of a list, whose items name their ports: `%2`."""
+    """Return a rule that gives the first axis of a list's first tensor, named as in `%2`."""
     return lambda loop: loop.op.inputs[int(loop.op.attrs[argument][0][1:])][0]
 
 
 def _search(loop: Loop) -> int | None:
-    """Only the decoder runs for each token."""
+    """Return 1 for a body that runs once. The decoder runs for each token, however many."""
     return 1 if loop.body.endswith(("/encoder", "/init_decoder")) else None
 
 

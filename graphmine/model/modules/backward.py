@@ -76,7 +76,10 @@ def _guide(values: Flow, origin: dict[int, int], terms: list[int]) -> int:
 
 
 def _speaker(values: Flow, placed: set[int], term: int) -> int:
-    """A term that others read first comes along a residual path, and counts as theirs."""
+    """Return the operator whose module counts for a term of a sum: its first reader, or itself.
+
+    A term that others read first comes along a residual path.
+    """
     readers = values.consumers[term][:_MOST_CONSUMERS]
     return next((each for each in readers if each in placed and values.consumers[each]), term)
 

@@ -14,6 +14,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from graphmine.ir.columns import Column, encode
+from graphmine.ir.table import CONSTANT_OP
 from graphmine.readers.protobuf.schema import message, texts
 
 _BATCH = 4096
@@ -67,7 +68,7 @@ class _Encoder:
 
 def read_fields(graph: Any) -> NodeFields:
     """Return the fields of all nodes of a `Graph` message."""
-    keys, ops, scopes = _Encoder(""), _Encoder("Constant"), _Encoder("")
+    keys, ops, scopes = _Encoder(""), _Encoder(CONSTANT_OP), _Encoder("")
     types, attributes = _Encoder(b""), _Encoder(b"")
     names: list[Any] = []
     inputs, control = [], []
@@ -101,7 +102,7 @@ def _decoded(column: Column[Any]) -> Column[str]:
 
 
 def _batches(graph: Any) -> Iterator[_Batch]:
-    yield _leaves("Constant", [(each.key, b"") for each in graph.constants])
+    yield _leaves(CONSTANT_OP, [(each.key, b"") for each in graph.constants])
     yield _leaves("Parameter", [(each.name, each.type) for each in graph.parameters])
     for start in range(0, len(graph.nodes), _BATCH):
         nodes = graph.nodes[start : start + _BATCH]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from graphmine.errors import GraphError
 from graphmine.ir.facts import INPUT, WEIGHT, Facts
 from graphmine.ir.store import Store
-from graphmine.ir.table import CALL, Dialect
+from graphmine.ir.table import CALL, CONSTANT_OP, Dialect
 from graphmine.ir.values import Attrs, Outputs, TensorType
 from graphmine.readers import limits
 from graphmine.readers.bodies import Body, Node, constant, link, parameter
@@ -100,7 +100,7 @@ class _Converter:
             nodes[len(graph.inputs) + index] = nodes[len(graph.inputs) + index]._replace(data=data)
         for index, node in enumerate(graph.nodes):
             results = texts(node.outputs[:]) or [text(node.name)]
-            if node.op == "Constant" and not node.inputs:
+            if node.op == CONSTANT_OP and not node.inputs:
                 value = node.attributes[0] if node.attributes else b""
                 attrs, outputs, values = self._constant(value)
                 data = None

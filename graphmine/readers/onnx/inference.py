@@ -7,6 +7,8 @@ from typing import Any
 
 import onnx
 
+from graphmine.ir.table import CONSTANT_OP
+
 MOST_ELEMENTS = 1024  # of a tensor that inference may read; larger ones hold no shapes
 _MOST_CALLED = 1_000_000  # operators, as inference goes through a function anew for each call
 
@@ -73,7 +75,7 @@ def _states_shapes(graph: Any) -> bool:
         for each in (*graph.value_info, *graph.output)
         if each.type.tensor_type.HasField("shape")
     }
-    return all(node.op_type == "Constant" or stated.issuperset(node.output) for node in graph.node)
+    return all(node.op_type == CONSTANT_OP or stated.issuperset(node.output) for node in graph.node)
 
 
 def _called_size(model: Any) -> int:

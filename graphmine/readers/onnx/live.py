@@ -14,6 +14,7 @@ from typing import Any
 import onnx
 
 from graphmine.ir.store import Store
+from graphmine.ir.table import CONSTANT_OP
 from graphmine.ir.tensors import NotHeldError, TensorData
 from graphmine.readers.borrowed import Absent, Borrowed
 from graphmine.readers.onnx.inference import MOST_ELEMENTS
@@ -42,7 +43,7 @@ def _copy(source: Any, target: Any, lent: _Lent) -> None:
         copy = getattr(target, field.name)
         if field.name == "initializer":
             copy.extend(_light(each, lent) for each in value)
-        elif field.name == "attribute" and getattr(source, "op_type", "") == "Constant":
+        elif field.name == "attribute" and getattr(source, "op_type", "") == CONSTANT_OP:
             for each in value:
                 if each.HasField("t") and each.t.data_type not in _SIZES:
                     copy.add(name=each.name, type=each.type, t=_light(each.t, lent))

@@ -9,7 +9,7 @@ import onnx
 from graphmine.errors import GraphError
 from graphmine.ir.facts import INPUT, NO_FACTS, WEIGHT, Facts
 from graphmine.ir.store import Store
-from graphmine.ir.table import Dialect
+from graphmine.ir.table import CONSTANT_OP, Dialect
 from graphmine.ir.table.defaults import implied_attrs
 from graphmine.ir.table.opsets import opset_attrs
 from graphmine.ir.tensors import InMemory, TensorData, encode_elements
@@ -227,7 +227,7 @@ def _versions(owner: Any) -> dict[str, int]:
 
 
 def _is_constant(node: Any) -> bool:
-    standard = node.op_type == "Constant" and node.domain in _STANDARD_DOMAINS
+    standard = node.op_type == CONSTANT_OP and node.domain in _STANDARD_DOMAINS
     return bool(standard and node.attribute and node.output and not node.input)
 
 

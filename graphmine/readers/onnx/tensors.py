@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 
+from graphmine.ir.table import CONSTANT_OP
 from graphmine.ir.tensors import PIECE, NotHeldError, TensorData, byte_size, element_size
 from graphmine.ir.values import TensorType
 from graphmine.readers.borrowed import Absent
@@ -139,7 +140,7 @@ class StoredTensors:
 
     def _add_nodes(self, nodes: Any, owner: FieldPath, field: int) -> None:
         for index, node in enumerate(nodes):
-            is_constant = node.op_type == "Constant"
+            is_constant = node.op_type == CONSTANT_OP
             for position, attribute in enumerate(node.attribute[:]):
                 if not (is_constant or attribute.HasField("g") or attribute.graphs):
                     continue

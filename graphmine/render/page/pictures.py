@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphmine.ir.operators import Lists
 from graphmine.ir.table import Trait
+from graphmine.ir.walks import Lists
 from graphmine.model.flow import value_edges
 from graphmine.model.model import Model
 from graphmine.render.page.drawing import Drawing, Line, Node, clip

@@ -165,7 +165,7 @@ def _open_up(parts: list[Part], is_alone: bool, model: Model) -> list[Part]:
         )
 
     def are_wrapper_calls(calls: list[Part]) -> bool:
-        """The few calls of one module around its layers are as a wrapper, as in two steps."""
+        """Tell whether a few calls of one module hold nearly all layers, as two steps do."""
         is_most = sum(len(part.ops) for part in calls) > 0.85 * total
         return len(calls) <= _FEW and is_most and all(_holds_layers(part, model) for part in calls)
 

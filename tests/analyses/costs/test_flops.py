@@ -10,7 +10,7 @@ import pytest
 
 import graphmine
 from graphmine import GraphmineError, GraphmineWarning, costs
-from graphmine.model.sizes import evaluate
+from graphmine.model.formulas import evaluate
 from tests.analyses.costs.support import FIXTURES, fault, single
 
 YES, NO = {"value": True}, {"value": False}
