@@ -43,6 +43,10 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name not in ("test_faults.py", "test_processes.py"))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests stay, so no search for garbage need go through them
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes():
     """Fill the caches while the workers start, or else each of them would compile everything."""
@@ -58,6 +62,14 @@ def pytest_xdist_node_collection_finished():
     """Hold the tests back until the kernels are compiled."""
     for process in compiling:
         process.wait()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _spare_the_survivors():
+    """Nor need it go through the graphs that a module has cached."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

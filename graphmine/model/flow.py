@@ -3,7 +3,7 @@
 Operators have the numbers of `OperatorGraph`, which are a topological order.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -127,7 +127,7 @@ def _closed_over(store: Store, dataflow: Dataflow) -> Iterator[tuple[int, int]]:
 class StoredReads(NamedTuple):
     """How some working operators read stored tensors."""
 
-    fixed: Container[int]  # those that no input leads to, such as the cast of a weight
+    fixed: Collection[int]  # those that no input leads to, such as the cast of a weight
     # The tensors that each other one reads, directly or through fixed ones. Only those count that
     # have a dotted name, or that a product reads.
     weights: dict[int, tuple[int, ...]]

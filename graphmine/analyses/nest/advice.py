@@ -59,7 +59,8 @@ def _choices(model: Model) -> Iterator[Advice]:
     flow = model.flow
     reads = find_stored_reads(flow, np.flatnonzero(flow.is_working).tolist())
     is_telling = ~store.has_kind(*_SIMPLIFIED)[model.operators.node]
-    is_telling &= [works and op not in reads.fixed for op, works in enumerate(flow.is_working)]
+    is_telling &= flow.is_working
+    is_telling[list(reads.fixed)] = False
     labels = np.where(is_telling, label_nodes(store, "detailed")[model.operators.node], -1)
     for cell, calls in _inlined_calls(model).items():
         sharing: dict[Hashable, list[_Call]] = defaultdict(list)
