@@ -1,7 +1,7 @@
 """Measure `nest` and `view` beside `mine`: `python experiments/benchmark_nest.py`. Needs Linux.
 
-Each command runs as a process, on the graphs of `synthetic.py`. Commands take turns, and a time is
-the least CPU time of several rounds.
+Each command runs as a process, on the graphs of `synthetic.py`. Commands take turns, in CPU time,
+and a ratio of two is the median of the rounds' own ratios.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 import synthetic
@@ -50,8 +51,11 @@ def growth(shapes: list[str], rounds: int, scratch: Path) -> Rows:
         synthetic.write(small, SHAPES[shape](SMALL))
         synthetic.write(large, SHAPES[shape](LARGE))
         times = [[run(scratch, *job).seconds for job in jobs] for _ in range(rounds)]
-        mine, nest, view, small_nest, small_view = map(min, zip(*times, strict=True))
-        yield [shape, mine, nest / mine, view / mine, nest / small_nest, view / small_view]
+        figures = [
+            [mine, nest / mine, view / mine, nest / small_nest, view / small_view]
+            for mine, nest, view, small_nest, small_view in times
+        ]
+        yield [shape, *map(median, zip(*figures, strict=True))]
 
 
 def memory(shapes: list[str], scratch: Path) -> Rows:

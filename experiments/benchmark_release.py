@@ -1,12 +1,14 @@
 """Each command beside an earlier release: `python experiments/benchmark_release.py CHECKOUT`.
 
-Commands run as processes and take turns, and a time is the least CPU time of several rounds.
+Commands run as processes, in CPU time. The releases take turns, and a ratio is the median of the
+rounds' own ratios, so that a slow spell of a shared machine falls on both alike.
 """
 
 import argparse
 import compileall
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from benchmark_nest import run
 from timing import ROOT
@@ -32,7 +34,7 @@ COMMANDS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path, help="a checkout of the earlier release")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--only", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     args = parser.parse_args()
     checkouts, rows = (args.release.resolve(), ROOT), []
@@ -40,15 +42,15 @@ def main() -> None:
         compileall.compile_dir(each / "graphmine", quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as folder:
         for name in args.only:
-            times = [  # the first round may compile
+            _, *times = [  # the first round may compile
                 [
                     run(Path(folder), *COMMANDS[name], PYTHONPATH=str(each)).seconds
                     for each in checkouts
                 ]
                 for _ in range(args.rounds + 1)
             ]
-            before, now = map(min, zip(*times, strict=True))
-            rows.append([name, before, now, now / before])
+            ratio = median(now / before for before, now in times)
+            rows.append([name, *map(median, zip(*times, strict=True)), ratio])
     print(table(["command", "earlier (s)", "now (s)", "ratio"], rows))
 
 
