@@ -5,7 +5,7 @@ and the types and shapes of their inputs. No file holds those arguments, so `_fi
 their effects.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
@@ -122,7 +122,8 @@ def _growth(model: Model, reads: StoredReads, copies: list[_Call]) -> int:
     """
     flow = model.flow
     inlined = [op for call in copies for op in (*call.forward, *call.backward)]
-    loads = sum(bool(flow.entry[op].traits & Trait.LOADS) for op in inlined)
+    entries = Counter(map(flow.entry.__getitem__, inlined))
+    loads = sum(count for entry, count in entries.items() if entry.traits & Trait.LOADS)
     growth = (len(inlined) - loads) // len(copies) + _BODY_ENDS - len(inlined)
     growth += len(_stored(reads, copies[0]))
     for call in copies:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -110,7 +110,7 @@ class Group:
     def with_copies(self, copies: dict[Group, Copy]) -> Group:
         return self.rebuild(
             lambda old, inner: [
-                replace(old, children=inner, copy=copies[old])
+                Group(old.reason, old.ops, inner, old.subject, copies[old])
                 if old in copies
                 else old.holding(inner)
             ]
