@@ -23,7 +23,7 @@ def tensor_value(store: Store, node: int, op: str = "", port: int = 0) -> Any:
     values = store.facts[node].values
     if values is None or store.kind[node] == OPERATOR:
         return None
-    tensor = (store.outputs[node] or [TensorType(None, None)])[0]
+    tensor = store.type_of(node)
     name = None if store.kind[node] == CONSTANT else store.names[node]
     if guess_is_weight(op, port, tensor, values, name):
         return None

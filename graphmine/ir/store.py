@@ -15,7 +15,7 @@ from graphmine.ir.facts import CAPTURED, WEIGHT, Facts
 from graphmine.ir.table import Dialect, Entry, Kind, Trait, lookup
 from graphmine.ir.table.lookup import LEAF, likeliest_dialect, with_callee
 from graphmine.ir.tensors import TensorData
-from graphmine.ir.values import Attrs, Outputs
+from graphmine.ir.values import Attrs, Outputs, TensorType
 from graphmine.ir.walks import adjacency
 
 KINDS = ("operator", "parameter", "constant")
@@ -184,6 +184,10 @@ class Store:
     def has_trait(self, trait: Trait) -> np.ndarray:
         """Return which nodes are operators with this trait, or with any of `a | b`."""
         return self.entries.where(lambda entry: entry.traits & trait)
+
+    def type_of(self, node: int) -> TensorType:
+        """Return the type of a node's first output. What the file does not state is `None`."""
+        return (self.outputs[node] or [TensorType(None, None)])[0]
 
     def inputs(self, node: int) -> range:
         """Return the edges into `node`, in port order."""

@@ -31,7 +31,7 @@ class Guess:
 
     def is_trained(self, tensor: int, at_weight_port: bool) -> tuple[bool, Basis]:
         """Tell whether a tensor of floats is trained, and whether the port alone settles that."""
-        store, shape = self._store, shape_of(self._store, tensor)
+        store, shape = self._store, self._store.type_of(tensor).shape
         name, is_number = store.names[tensor], shape is not None and set(shape) <= {1}
         if at_weight_port and not is_literal(store, tensor):
             return shape != (), Basis.DERIVED
@@ -64,7 +64,7 @@ class Guess:
     def _values_tell(self) -> bool:
         """Whether the sure weights look trained. Vectors go first, as they start as 0 or 1."""
         store = self._store
-        shapes = {tensor: shape_of(store, tensor) or () for tensor in self._sure}
+        shapes = {tensor: store.type_of(tensor).shape or () for tensor in self._sure}
         chosen = sorted(shapes, key=lambda tensor: (len(shapes[tensor]), store.names[tensor]))
         samples = [first_values(store, tensor) for tensor in chosen[:_SURE_SAMPLES]]
         verdicts = [_is_plain(values) for values in samples if values is not None]
@@ -76,13 +76,9 @@ def is_literal(store: Store, tensor: int) -> bool:
     return bool(_LITERAL.search(store.names[tensor]))
 
 
-def shape_of(store: Store, tensor: int) -> tuple[int | str | None, ...] | None:
-    return (store.outputs[tensor] or [(None, None)])[0][1]
-
-
 def first_values(store: Store, tensor: int) -> np.ndarray | None:
     """Return up to 64 first elements of a tensor of floats, if they can be had."""
-    dtype = (store.outputs[tensor] or [(None, None)])[0][0]
+    dtype = store.type_of(tensor).dtype
     data, values = store.tensors.get(store.names[tensor]), store.facts[tensor].values
     if "float" not in (dtype or ""):
         return None

@@ -192,7 +192,7 @@ def _open_axes(whole: Model, dims: Mapping[str, int]) -> dict[str, str]:
     found: dict[str, str] = {}
     for node in store.functions[None].parameters if None in store.functions else ():
         name, example = store.names[node], store.facts[node].example
-        _, shape = (store.outputs[node] or [(None, None)])[0]
+        shape = store.type_of(node).shape
         for at, size in enumerate(shape or ()):
             axis = f"axis {at} of {name}"
             if isinstance(size, str) and evaluate(size, dims) is None:

@@ -26,7 +26,7 @@ from graphmine.ir.table.sizes import unpacked_elements
 from graphmine.model.basis import Basis
 from graphmine.model.bodies import Run
 from graphmine.model.dataflow import Dataflow
-from graphmine.model.learned import Guess, is_literal, shape_of
+from graphmine.model.learned import Guess, is_literal
 from graphmine.model.phases import FORWARD, OPTIMIZER
 
 _NO_FLOAT = re.compile(r"bool|string|u?int\d+")
@@ -38,9 +38,7 @@ class Tensors(NamedTuple):
 
     weights: dict[int, Basis]
     buffers: dict[int, Basis]
-    read: dict[
-        int, set[int]
-    ]  # those that an operator reads, or is given as a call, a closure or a copy
+    read: dict[int, set[int]]  # by each operator, also as a call, a closure or a copy of them
     packed: dict[int, int | None]  # the elements of each weight that is stored as bytes
     lost: list[int]  # forward calls whose inputs anf_ir has dropped, and which may read any
     is_complete: bool  # the optimizer shows all weights, so that lost calls read no others
@@ -88,7 +86,7 @@ def classify_tensors(
 
 def count_elements(store: Store, tensor: int) -> int | None:
     """Return how many elements a stored tensor has, if the file says."""
-    shape = shape_of(store, tensor)
+    shape = store.type_of(tensor).shape
     sizes = [size for size in shape or () if isinstance(size, int) and size >= 0]
     return None if shape is None or len(sizes) < len(shape) else math.prod(sizes)
 
@@ -216,7 +214,7 @@ def fits_a_setting(store: Store, tensor: int, is_list: bool = False) -> bool:
 
 
 def _dtype(store: Store, tensor: int) -> str:
-    return (store.outputs[tensor] or [(None, None)])[0][0] or ""
+    return store.type_of(tensor).dtype or ""
 
 
 def _converts(store: Store) -> np.ndarray:

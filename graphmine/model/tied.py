@@ -8,7 +8,7 @@ import numpy as np
 
 from graphmine.ir.store import Store
 from graphmine.ir.tensors import NotHeldError, decode_elements
-from graphmine.model.learned import first_values, is_literal, shape_of
+from graphmine.model.learned import first_values, is_literal
 
 
 def find_copies(store: Store, weights: Iterable[int]) -> dict[int, int]:
@@ -20,7 +20,7 @@ def find_copies(store: Store, weights: Iterable[int]) -> dict[int, int]:
     """
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for tensor in weights:
-        if len(shape := shape_of(store, tensor) or ()) == 2 and store.reread:
+        if len(shape := store.type_of(tensor).shape or ()) == 2 and store.reread:
             groups[frozenset(shape)].append(tensor)
     copies: dict[int, int] = {}
     for group in groups.values():

@@ -30,7 +30,7 @@ class Tensor(NamedTuple):
 
     @property
     def type(self) -> TensorType:
-        return (self.store.outputs[self.node] or [TensorType(None, None)])[0]
+        return self.store.type_of(self.node)
 
     @property
     def data(self) -> TensorData | None:

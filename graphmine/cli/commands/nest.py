@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 @without_collections()
 def execute(args: argparse.Namespace) -> int:
-    depth = sys.maxsize if args.depth is None else args.depth or None
+    depth = sys.maxsize if args.depth is None else args.depth or None  # `all`; N; a screen
     if args.output is not None:
         arguments.check_output(args.output, args.graph, args.profile)
         check_suffix(args.output, ".json")

@@ -21,10 +21,8 @@ def find_modules(flow: Flow, phases: np.ndarray) -> Modules:
     forward, backward = (
         np.flatnonzero(is_working & (phases == p)).tolist() for p in (FORWARD, BACKWARD)
     )
-    placement, phase = (
-        read_scopes(flow.operators, find_stored_reads(flow, forward)),
-        phases.tolist(),
-    )
+    placement = read_scopes(flow.operators, find_stored_reads(flow, forward))
+    phase = phases.tolist()
     names, as_scoped = placement.names, list(placement.module)
     guessed = place_forward(flow, placement, forward)
     calls, found = find_calls(flow, placement, forward, guessed)

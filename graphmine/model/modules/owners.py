@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from itertools import takewhile
 
-from graphmine.ir.store import Store
 from graphmine.ir.table import PRODUCTS, Kind
 from graphmine.ir.tree import ROOT
 from graphmine.model.flow import Flow
@@ -84,23 +83,18 @@ def _named_weights(flow: Flow, placement: Placement, ops: list[int]) -> dict[int
         for weight in nodes if op not in fixed or flow.entry[op].kind in PRODUCTS else ():
             places[weight].add(module[op] or -op)
     products = (op for op in read if flow.entry[op].kind in PRODUCTS)
-    copies = {
-        _shape(store, w)[::-1] for op in products for w in read[op] if "." not in store.names[w]
-    }
-    copies = {shape for shape in copies if len(set(shape)) == 2}
+    nameless = (w for op in products for w in read[op] if "." not in store.names[w])
+    shapes = (store.type_of(weight).shape or () for weight in nameless)
+    copies = {shape[::-1] for shape in shapes if len(set(shape)) == 2}
     found = {}
     for op, nodes in read.items():
         own = [w for w in nodes if len(places[w]) <= 1]
         if copies and flow.entry[op].kind is Kind.COPY:
-            own = [w for w in own if _shape(store, w) not in copies]
+            own = [w for w in own if store.type_of(w).shape not in copies]
         names = [_weight_name(store.names[w], store.function[w]) for w in own]
         if paths := [tuple(name.split(".")) for name in names if "." in name and "/" not in name]:
             found[op] = paths
     return found
-
-
-def _shape(store: Store, node: int) -> tuple[object, ...]:
-    return (types[0].shape or ()) if (types := store.outputs[node]) else ()
 
 
 def _weight_name(name: str, function: str | None) -> str:

@@ -39,17 +39,8 @@ from graphmine.text import as_markup, printable
 # They share one scope. `main` comes last, as it starts the others.
 _SCRIPTS = (
     *("dom", "graph", "ranges", "places", "parts", "costs", "marks", "diff"),
-    *(
-        "labels",
-        "layout",
-        "lettering",
-        "picture",
-        "emphasis",
-        "spread",
-        "camera",
-        "pointer",
-        "save",
-    ),
+    *("labels", "layout", "lettering", "picture", "emphasis", "spread"),
+    *("camera", "pointer", "save"),
     *("state", "moves", "twins", "stepper", "bar", "list", "details", "panel"),
     *("numbered", "search", "keys", "main"),
 )
